@@ -1,0 +1,10 @@
+// Package workload holds the words that setpoint's other packages share.
+//
+//   - [Pod], [Container] and [Node] describe a cluster, as far as scaling
+//     decisions read it. Package kube builds them from API objects.
+//   - [Quantity] and [Resources] are amounts of CPU, memory and the like.
+//     [Pod.Requests] is what a pod takes from its node.
+//   - [CountOrPercent] is a field such as maxUnavailable.
+//   - [Optional] tells "use Kubernetes' default" from an explicit zero.
+//   - [FieldError] and [ErrInvalid] are how every package reports bad input.
+package workload

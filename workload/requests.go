@@ -1,0 +1,64 @@
+package workload
+
+// Requests returns the pod's effective requests by its spec: the most that its
+// containers ask for at any one time, or the pod-level request where there is
+// one, plus the overhead.
+func (p *Pod) Requests() Resources {
+	total := p.peak(func(c *Container) *Resources { return &c.Requests })
+	if p.PodLevel != nil {
+		total = override(total, p.PodLevel.Requests)
+	}
+	return total.Add(p.Overhead)
+}
+
+// Held returns what the pod takes from its node in the scheduler's books. That
+// is [Pod.Requests], except during an in-place resize.
+func (p *Pod) Held() Resources {
+	if p.Resized != nil {
+		return *p.Resized
+	}
+	return p.Requests()
+}
+
+// Limits returns the pod's effective limits, added up like [Pod.Requests]. The
+// overhead raises only the limits that are set. A container without a limit
+// adds nothing, so the sum caps the pod only if every container has one.
+func (p *Pod) Limits() Resources {
+	total := p.peak(func(c *Container) *Resources { return &c.Limits })
+	if p.PodLevel != nil {
+		total = override(total, p.PodLevel.Limits)
+	}
+	for name, overhead := range p.Overhead.All() {
+		if limit := total.Get(name); limit != 0 {
+			total = total.With(name, limit.Add(overhead))
+		}
+	}
+	return total
+}
+
+// peak follows the pod's start: init containers run one at a time, each beside
+// the sidecars before it, and then the containers run beside all sidecars.
+func (p *Pod) peak(amountOf func(*Container) *Resources) Resources {
+	var running, duringInit Resources
+	for i := range p.InitContainers {
+		c := &p.InitContainers[i]
+		if c.Sidecar {
+			running = running.Add(*amountOf(c))
+		} else {
+			duringInit = duringInit.Max(running.Add(*amountOf(c)))
+		}
+	}
+	for i := range p.Containers {
+		running = running.Add(*amountOf(&p.Containers[i]))
+	}
+	return running.Max(duringInit)
+}
+
+func override(containers, podLevel Resources) Resources {
+	for name, amount := range podLevel.All() {
+		if name == CPU || name == Memory || name.IsHugePages() {
+			containers = containers.With(name, amount)
+		}
+	}
+	return containers
+}
