@@ -63,9 +63,22 @@ type Requirements struct {
 // Owner is the controller of a pod, in the pod's namespace. The zero value
 // means that the pod has none.
 type Owner struct {
-	Kind string
-	Name string
+	// Group is the API group, such as "apps". It is empty for the core group.
+	Group string
+	Kind  string
+	Name  string
+	UID   string
 }
+
+// The priority classes that every cluster has.
+const (
+	SystemClusterCritical = "system-cluster-critical"
+	SystemNodeCritical    = "system-node-critical"
+)
+
+// CriticalPriority is the priority of [SystemClusterCritical], the lowest at
+// which a pod is critical.
+const CriticalPriority int32 = 2_000_000_000
 
 // Pod is what scaling decisions read of a pod.
 type Pod struct {
@@ -104,3 +117,7 @@ type Pod struct {
 
 // Terminating reports whether the pod's deletion has begun.
 func (p *Pod) Terminating() bool { return !p.Deleted.IsZero() }
+
+// Critical reports whether the kubelet spares the pod under node pressure: it is
+// static, or has at least [CriticalPriority].
+func (p *Pod) Critical() bool { return p.Static || p.Priority >= CriticalPriority }

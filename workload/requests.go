@@ -4,9 +4,9 @@ package workload
 // containers ask for at any one time, or the pod-level request where there is
 // one, plus the overhead.
 func (p *Pod) Requests() Resources {
-	total := p.peak(func(c *Container) *Resources { return &c.Requests })
+	total := p.peak(ofRequests)
 	if p.PodLevel != nil {
-		total = override(total, p.PodLevel.Requests)
+		total = total.WithPodLevel(p.PodLevel.Requests)
 	}
 	return total.Add(p.Overhead)
 }
@@ -24,9 +24,9 @@ func (p *Pod) Held() Resources {
 // overhead raises only the limits that are set. A container without a limit
 // adds nothing, so the sum caps the pod only if every container has one.
 func (p *Pod) Limits() Resources {
-	total := p.peak(func(c *Container) *Resources { return &c.Limits })
+	total := p.peak(ofLimits)
 	if p.PodLevel != nil {
-		total = override(total, p.PodLevel.Limits)
+		total = total.WithPodLevel(p.PodLevel.Limits)
 	}
 	for name, overhead := range p.Overhead.All() {
 		if limit := total.Get(name); limit != 0 {
@@ -36,29 +36,47 @@ func (p *Pod) Limits() Resources {
 	return total
 }
 
+// side picks a container's requests or its limits. A func value would do, but
+// would make the containers escape to the heap.
+type side bool
+
+const (
+	ofRequests side = false
+	ofLimits   side = true
+)
+
+func (s side) of(c *Container) *Resources {
+	if s == ofLimits {
+		return &c.Limits
+	}
+	return &c.Requests
+}
+
 // peak follows the pod's start: init containers run one at a time, each beside
 // the sidecars before it, and then the containers run beside all sidecars.
-func (p *Pod) peak(amountOf func(*Container) *Resources) Resources {
+func (p *Pod) peak(amounts side) Resources {
 	var running, duringInit Resources
 	for i := range p.InitContainers {
 		c := &p.InitContainers[i]
 		if c.Sidecar {
-			running = running.Add(*amountOf(c))
+			running = running.Add(*amounts.of(c))
 		} else {
-			duringInit = duringInit.Max(running.Add(*amountOf(c)))
+			duringInit = duringInit.Max(running.Add(*amounts.of(c)))
 		}
 	}
 	for i := range p.Containers {
-		running = running.Add(*amountOf(&p.Containers[i]))
+		running = running.Add(*amounts.of(&p.Containers[i]))
 	}
 	return running.Max(duringInit)
 }
 
-func override(containers, podLevel Resources) Resources {
+// WithPodLevel returns the containers' total r, with each amount that podLevel
+// sets in its place. Only CPU, memory and huge pages can be set for a whole pod.
+func (r Resources) WithPodLevel(podLevel Resources) Resources {
 	for name, amount := range podLevel.All() {
 		if name == CPU || name == Memory || name.IsHugePages() {
-			containers = containers.With(name, amount)
+			r = r.With(name, amount)
 		}
 	}
-	return containers
+	return r
 }

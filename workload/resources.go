@@ -100,6 +100,21 @@ func (r Resources) Max(other Resources) Resources {
 	}
 }
 
+// Equal reports whether all amounts are the same. An absent amount equals zero.
+func (r Resources) Equal(other Resources) bool {
+	for name, amount := range r.Extended {
+		if other.Extended[name] != amount {
+			return false
+		}
+	}
+	for name, amount := range other.Extended {
+		if r.Extended[name] != amount {
+			return false
+		}
+	}
+	return r.CPU == other.CPU && r.Memory == other.Memory && r.EphemeralStorage == other.EphemeralStorage
+}
+
 // String spells r as the kubelet's flags do: "cpu=500m,memory=1Gi".
 func (r Resources) String() string {
 	var parts []string

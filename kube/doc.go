@@ -1,0 +1,15 @@
+// Package kube turns Kubernetes API objects into setpoint's core types, and
+// decisions back into API status. It is the only library package that imports
+// k8s.io.
+//
+// A converter is named after its result:
+//
+//   - [Pod], [Pods], [TemplatePod] and [Node] describe a cluster.
+//   - [Quantity], [Resources] and [CountOrPercent] convert single fields.
+//
+// Converters apply the defaulting of the Kubernetes 1.37 API server, so a
+// manifest and its live object give the same result. They never change their
+// arguments, which may come straight from an informer's cache. A result shares
+// its argument's label map: treat it as read-only. Bad input gives a
+// [workload.FieldError] with the field's path in the object.
+package kube

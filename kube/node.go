@@ -1,0 +1,58 @@
+package kube
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+const scaleDownDisabledAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
+// Node converts a node. Without status.allocatable, all of its capacity is
+// allocatable. An amount above [workload.MaxQuantity] stops there.
+func Node(node *corev1.Node) (workload.Node, error) {
+	if node == nil {
+		return workload.Node{}, invalid.Field("node", "must not be nil")
+	}
+	converted := workload.Node{
+		Name:              node.Name,
+		Labels:            node.Labels,
+		Taints:            taints(node.Spec.Taints),
+		Cordoned:          node.Spec.Unschedulable,
+		ScaleDownDisabled: node.Annotations[scaleDownDisabledAnnotation] == "true",
+		Created:           node.CreationTimestamp.Time,
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			converted.NotReady = condition.Status != corev1.ConditionTrue
+		}
+	}
+	if err := convertNodeResources(&converted, &node.Status); err != nil {
+		return workload.Node{}, err
+	}
+	return converted, nil
+}
+
+func convertNodeResources(dst *workload.Node, status *corev1.NodeStatus) error {
+	if err := overlay(&dst.Capacity, status.Capacity, capExcess); err != nil {
+		return invalid.Within("status.capacity", err)
+	}
+	allocatable, field := status.Allocatable, "status.allocatable"
+	if allocatable == nil {
+		allocatable, field = status.Capacity, "status.capacity"
+	}
+	if err := overlay(&dst.Allocatable, allocatable, capExcess); err != nil {
+		return invalid.Within(field, err)
+	}
+	if amount, ok := allocatable[corev1.ResourcePods]; ok {
+		pods, err := quantity("pods", &amount, capExcess)
+		if err != nil {
+			return invalid.Within(field, err)
+		}
+		dst.MaxPods = workload.Some(int32(min(pods.Value(), math.MaxInt32)))
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// podLevel converts spec.resources and completes it from the containers of
+// converted. It returns nil if the pod sets nothing at that level.
+func podLevel(pod *corev1.Pod, converted *workload.Pod) (*workload.Requirements, error) {
+	stated := pod.Spec.Resources
+	if stated == nil || len(stated.Requests)+len(stated.Limits) == 0 {
+		return nil, nil
+	}
+	requests, err := resources(stated.Requests, refuseExcess)
+	if err != nil {
+		return nil, invalid.Within("requests", err)
+	}
+	limits, err := resources(stated.Limits, capExcess)
+	if err != nil {
+		return nil, invalid.Within("limits", err)
+	}
+	sum := workload.Pod{InitContainers: converted.InitContainers, Containers: converted.Containers}
+	sumRequests, sumLimits := sum.Requests(), sum.Limits()
+
+	var level workload.Requirements
+	for _, name := range podLevelNames(stated, sumLimits) {
+		amounts := defaultPodLevel(pod, name,
+			requestAndLimit{requests.Get(name), limits.Get(name)},
+			requestAndLimit{sumRequests.Get(name), sumLimits.Get(name)})
+		level.Requests = level.Requests.With(name, amounts.request)
+		level.Limits = level.Limits.With(name, amounts.limit)
+	}
+	return &level, nil
+}
+
+type requestAndLimit struct{ request, limit workload.Quantity }
+
+// defaultPodLevel completes one resource, given what the pod states and what its
+// containers add up to.
+func defaultPodLevel(pod *corev1.Pod, name workload.ResourceName, stated, sum requestAndLimit) requestAndLimit {
+	_, hasRequest := pod.Spec.Resources.Requests[corev1.ResourceName(name)]
+	_, hasLimit := pod.Spec.Resources.Limits[corev1.ResourceName(name)]
+	someRequest, allLimit := containerCoverage(&pod.Spec, corev1.ResourceName(name))
+	// Kubernetes 1.37 completes more than earlier versions did, but only when it
+	// creates the pod. A pod that is already stored keeps what it was given.
+	stored := pod.UID != "" && !pod.CreationTimestamp.IsZero()
+
+	result := stated
+	if name.IsHugePages() && !hasRequest && !hasLimit {
+		result.limit, hasLimit = sum.limit, true
+	}
+	switch {
+	case hasRequest, stored && len(pod.Spec.Resources.Limits) == 0 && !name.IsHugePages():
+	case someRequest && !name.IsHugePages():
+		result.request = sum.request
+	default:
+		result.request = result.limit
+	}
+	if !hasLimit && allLimit && !stored {
+		result.limit = max(result.request, sum.limit)
+	}
+	return result
+}
+
+// podLevelNames lists CPU, memory, and the huge pages that the pod or its
+// containers name.
+func podLevelNames(stated *corev1.ResourceRequirements, containerLimits workload.Resources) []workload.ResourceName {
+	names := slices.Collect(maps.Keys(containerLimits.Extended))
+	for _, list := range []corev1.ResourceList{stated.Requests, stated.Limits} {
+		for name := range list {
+			names = append(names, workload.ResourceName(name))
+		}
+	}
+	names = slices.DeleteFunc(names, func(name workload.ResourceName) bool { return !name.IsHugePages() })
+	return append(names, workload.CPU, workload.Memory)
+}
+
+// containerCoverage reports whether some container has a request for the
+// resource, stated or copied from its limit, and whether all have a limit. An
+// explicit zero counts.
+func containerCoverage(spec *corev1.PodSpec, name corev1.ResourceName) (someRequest, allLimit bool) {
+	allLimit = true
+	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range list {
+			_, hasRequest := list[i].Resources.Requests[name]
+			_, hasLimit := list[i].Resources.Limits[name]
+			someRequest = someRequest || hasRequest || hasLimit
+			allLimit = allLimit && hasLimit
+		}
+	}
+	return someRequest, someRequest && allLimit
+}

@@ -1,0 +1,128 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// resized returns what the scheduler holds for a pod whose status disagrees with
+// its spec, or nil. During an in-place resize that is the most of what the spec
+// asks for, what the kubelet has allocated and what the containers run with.
+// The spec does not count if the kubelet found the resize infeasible.
+func resized(pod *corev1.Pod, converted *workload.Pod) (*workload.Resources, error) {
+	status := &pod.Status
+	pending := podCondition(pod, corev1.PodResizePending)
+	infeasible := pending != nil && pending.Reason == corev1.PodReasonInfeasible
+	podStatus, err := readPodStatus(status)
+	if err != nil {
+		return nil, err
+	}
+	if !infeasible && !podStatus.present && statusMatchesSpec(status, converted) {
+		return nil, nil
+	}
+
+	held := podStatus.requests
+	if !podStatus.complete {
+		if held, err = heldByContainers(status, converted, infeasible); err != nil {
+			return nil, err
+		}
+	}
+	if !infeasible {
+		spec := workload.Pod{InitContainers: converted.InitContainers, Containers: converted.Containers}
+		held = held.Max(spec.Requests())
+	}
+	if converted.PodLevel != nil {
+		held = held.WithPodLevel(heldAtPodLevel(converted.PodLevel.Requests, podStatus, infeasible))
+	}
+	held = held.Add(converted.Overhead)
+	if held.Equal(converted.Requests()) {
+		return nil, nil
+	}
+	escaping := held // keeps the common path above from allocating
+	return &escaping, nil
+}
+
+func heldAtPodLevel(spec workload.Resources, status podStatusRequests, infeasible bool) workload.Resources {
+	switch {
+	case !status.present:
+		return spec
+	case infeasible:
+		return status.requests
+	}
+	return spec.Max(status.requests)
+}
+
+// heldByContainers adds up the containers twice, as allocated and as running,
+// and returns the larger. A container that reports nothing counts by its spec.
+func heldByContainers(status *corev1.PodStatus, converted *workload.Pod, infeasible bool) (workload.Resources, error) {
+	var held workload.Resources
+	for _, reported := range []func(*corev1.ContainerStatus) corev1.ResourceList{allocatedRequests, runningRequests} {
+		all := slices.Concat(converted.InitContainers, converted.Containers)
+		for i := range all {
+			list := reported(containerStatus(status, all[i].Name))
+			if list == nil && !infeasible {
+				continue
+			}
+			var err error
+			if all[i].Requests, err = resources(list, capExcess); err != nil {
+				return held, invalid.Within(fmt.Sprintf("status.containerStatuses[%s].resources", all[i].Name), err)
+			}
+		}
+		inits := len(converted.InitContainers)
+		sum := workload.Pod{InitContainers: all[:inits], Containers: all[inits:]}
+		held = held.Max(sum.Requests())
+	}
+	return held, nil
+}
+
+// statusMatchesSpec is the quick test for the usual pod, which is not being resized.
+func statusMatchesSpec(status *corev1.PodStatus, converted *workload.Pod) bool {
+	for _, list := range [...][]workload.Container{converted.InitContainers, converted.Containers} {
+		for i := range list {
+			reported := containerStatus(status, list[i].Name)
+			if !absentOrEqual(allocatedRequests(reported), &list[i].Requests) ||
+				!absentOrEqual(runningRequests(reported), &list[i].Requests) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func absentOrEqual(list corev1.ResourceList, requests *workload.Resources) bool {
+	if list == nil {
+		return true
+	}
+	reported, err := resources(list, capExcess)
+	return err == nil && reported.Equal(*requests)
+}
+
+func containerStatus(status *corev1.PodStatus, name string) *corev1.ContainerStatus {
+	for _, list := range [...][]corev1.ContainerStatus{status.ContainerStatuses, status.InitContainerStatuses} {
+		for i := range list {
+			if list[i].Name == name {
+				return &list[i]
+			}
+		}
+	}
+	return nil
+}
+
+func allocatedRequests(status *corev1.ContainerStatus) corev1.ResourceList {
+	if status == nil {
+		return nil
+	}
+	return status.AllocatedResources
+}
+
+func runningRequests(status *corev1.ContainerStatus) corev1.ResourceList {
+	if status != nil && status.Resources != nil && status.Resources.Requests != nil {
+		return status.Resources.Requests
+	}
+	return allocatedRequests(status)
+}
