@@ -1,0 +1,83 @@
+// Package cli is the setpoint command. Each subcommand has a file of its own
+// that reads its input, calls the library and prints; no scaling rule lives here.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitDone     = 0
+	exitFault    = 1
+	exitBadInput = 2
+)
+
+// errFault ends a command that has printed a fault or a blocked plan. Every
+// other error means bad input or usage.
+var errFault = errors.New("found a fault")
+
+// app is what the commands share: the streams and the common flags.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	files     []string
+	namespace string
+	format    outputFormat
+	fixedNow  timeFlag
+
+	warnings int
+	progress progressLine
+}
+
+// Run runs the command line args, which leaves out the program's name, and
+// returns the exit status.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, format: formatTable, progress: newProgressLine(stderr)}
+	root := rootCommand(a)
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.Execute()
+	a.progress.clear()
+	a.countHiddenWarnings()
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errFault):
+		return exitFault
+	}
+	fmt.Fprintln(stderr, "setpoint:", printable(err.Error()))
+	return exitBadInput
+}
+
+// now returns the time that --now gave, or else the clock's.
+func (a *app) now() time.Time {
+	return a.nowOr(time.Now())
+}
+
+// nowOr returns the time that --now gave, or else fallback, such as the time
+// at which a dump was taken.
+func (a *app) nowOr(fallback time.Time) time.Time {
+	return a.fixedNow.time.Or(fallback)
+}
+
+// reports tells whether -n lets objects of a namespace into the output. It is
+// for the output alone: a node is as full as all its pods make it.
+func (a *app) reports(namespace string) bool {
+	return a.namespace == "" || namespace == "" || namespace == a.namespace
+}
+
+// usageError reports a mistake on the command line and points to the help. The
+// arguments are those of [fmt.Sprintf], hence any.
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%s (see '%s --help')", fmt.Sprintf(format, args...), cmd.CommandPath())
+}

@@ -1,0 +1,9 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func poolCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		parentCommand("pool", "Decide, simulate and analyze a warm pool"),
+	}
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func rootCommand(a *app) *cobra.Command {
+	root := parentCommand("setpoint", "Kubernetes' scaling decisions, with their reasons")
+	root.Long = `Setpoint gives Kubernetes' scaling decisions, with their reasons, for manifests
+and cluster dumps. It reads files and never talks to a cluster.
+
+Exit status: 0 done; 1 doctor found a fault or a plan is blocked; 2 bad input or usage.`
+	root.Example = `  kubectl get nodes,pods,deploy,rs,sts,ds,hpa,pdb -A -o json > cluster.json
+  setpoint doctor -f cluster.json
+  setpoint drain node-a -f cluster.json
+  helm template ./chart | setpoint qos -f -`
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetVersionTemplate("setpoint {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	a.commonFlags(root)
+
+	addGroup(root, "Find faults:", doctorCommands(a))
+	addGroup(root, "Replicas and pools:", slices.Concat(hpaCommands(a), poolCommands(a)))
+	addGroup(root, "Pods and nodes:", slices.Concat(kubeletCommands(a), capacityCommands(a)))
+	addGroup(root, "Drains and node scaling:", clusterCommands(a))
+	root.AddCommand(versionCommand(a))
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// parentCommand returns a command that only holds others. Alone it prints its
+// help, and with an unknown subcommand it fails.
+func parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{
+		Use:                        name,
+		Short:                      short,
+		Args:                       unknownCommand,
+		SuggestionsMinimumDistance: 2,
+		DisableFlagsInUseLine:      true,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	parent.AddCommand(children...)
+	return parent
+}
+
+func unknownCommand(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := parent.SuggestionsFor(args[0]); len(near) > 0 {
+		return usageError(parent, "unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
+	}
+	return usageError(parent, "unknown command %q", args[0])
+}

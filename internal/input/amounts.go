@@ -1,0 +1,124 @@
+package input
+
+import (
+	"bytes"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Amounts past these are valid, but almost always a slip in the unit.
+const (
+	fewestLikelyBytes = 64 << 10
+	mostLikelyCores   = 499
+)
+
+// doubtfulAmounts finds slips such as "memory: 512m" in an API object.
+func doubtfulAmounts(value any) []string {
+	var doubts []string
+	if autoscaler, ok := value.(*autoscalingv2.HorizontalPodAutoscaler); ok {
+		for _, metric := range autoscaler.Spec.Metrics {
+			if source := metric.Resource; source != nil && source.Target.AverageValue != nil {
+				doubts = appendDoubt(doubts, "the metric", "target", source.Name, *source.Target.AverageValue)
+			}
+			if source := metric.ContainerResource; source != nil && source.Target.AverageValue != nil {
+				doubts = appendDoubt(doubts, "the metric", "target", source.Name, *source.Target.AverageValue)
+			}
+		}
+	}
+	spec := podSpec(value)
+	if spec == nil {
+		return doubts
+	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			doubts = appendDoubts(doubts, "container "+containers[i].Name, &containers[i].Resources)
+		}
+	}
+	if spec.Resources != nil {
+		doubts = appendDoubts(doubts, "the pod", spec.Resources)
+	}
+	return doubts
+}
+
+func appendDoubts(doubts []string, owner string, resources *corev1.ResourceRequirements) []string {
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		doubts = appendDoubt(doubts, owner, "request", name, resources.Requests[name])
+		doubts = appendDoubt(doubts, owner, "limit", name, resources.Limits[name])
+	}
+	return doubts
+}
+
+func appendDoubt(doubts []string, owner, role string, name corev1.ResourceName, amount resource.Quantity) []string {
+	var meaning string
+	switch value := amount.AsApproximateFloat64(); {
+	case name == corev1.ResourceCPU && value > mostLikelyCores:
+		meaning = fmt.Sprintf("%.0f cores: millicores are written like 500m", value)
+	case name == corev1.ResourceCPU || value <= 0 || value >= fewestLikelyBytes:
+		return doubts
+	case amount.MilliValue()%1000 != 0:
+		meaning = fmt.Sprintf("%.6g bytes: m means thousandths; did you mean %dMi?", value, amount.MilliValue())
+	default:
+		meaning = fmt.Sprintf("%.6g bytes: is a unit such as Mi missing?", value)
+	}
+	return append(doubts, fmt.Sprintf("%s has a %s %s of %s, which is %s", owner, name, role, amount.String(), meaning))
+}
+
+// podSpec returns nil for an API object that describes no pod.
+func podSpec(value any) *corev1.PodSpec {
+	switch object := value.(type) {
+	case *corev1.Pod:
+		return &object.Spec
+	case *appsv1.Deployment:
+		return &object.Spec.Template.Spec
+	case *appsv1.ReplicaSet:
+		return &object.Spec.Template.Spec
+	case *appsv1.StatefulSet:
+		return &object.Spec.Template.Spec
+	case *appsv1.DaemonSet:
+		return &object.Spec.Template.Spec
+	case *batchv1.Job:
+		return &object.Spec.Template.Spec
+	case *batchv1.CronJob:
+		return &object.Spec.JobTemplate.Spec.Template.Spec
+	case *corev1.ReplicationController:
+		if object.Spec.Template != nil {
+			return &object.Spec.Template.Spec
+		}
+	}
+	return nil
+}
+
+// mayHoldHugeNumber looks for a number such as 1e-999999999, over which
+// Kubernetes' quantity parser would work for minutes. A hash can look the same.
+func mayHoldHugeNumber(text []byte) bool {
+	const mostDigits, mostExponentDigits = 100, 2
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c > '9' || c < '+' || c == ',' || c == '/' {
+			continue
+		}
+		start := i
+		for i < len(text) && inNumber(text[i]) {
+			i++
+		}
+		number := text[start:i]
+		if len(number) > mostDigits {
+			return true
+		}
+		if start > 0 && text[start-1] >= 'A' || i < len(text) && text[i] >= 'A' && text[i] <= 'z' && text[i] != ']' {
+			continue // part of a word
+		}
+		if e := bytes.IndexAny(number, "eE"); e >= 0 && len(bytes.TrimLeft(number[e+1:], "+-0")) > mostExponentDigits {
+			return true
+		}
+	}
+	return false
+}
+
+func inNumber(c byte) bool {
+	return c >= '0' && c <= '9' || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E'
+}

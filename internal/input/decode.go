@@ -1,0 +1,194 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"reflect"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/setpoint/setpoint/workload"
+)
+
+// maxFieldWarnings is how often one unknown field is looked into. A dump from a
+// newer Kubernetes can have it in every pod.
+const maxFieldWarnings = 25
+
+var errTooMany = fmt.Errorf("there are more objects than the limit of %d", maxObjects)
+
+// objectRun is one call of [Reader.Objects].
+type objectRun struct {
+	reader *Reader
+	visit  func(Object) error
+
+	inFolder bool
+	sawText  bool
+	objects  int
+	skipped  map[string]int
+	// seen maps an object's kind and name to a hash of its text.
+	seen          map[string]uint64
+	seed          maphash.Seed
+	unknownFields map[string]int
+	// spare is the buffer of the last object, for the next.
+	spare []byte
+}
+
+func newObjectRun(r *Reader, visit func(Object) error) *objectRun {
+	return &objectRun{
+		reader:        r,
+		visit:         visit,
+		skipped:       map[string]int{},
+		seen:          map[string]uint64{},
+		seed:          maphash.MakeSeed(),
+		unknownFields: map[string]int{},
+	}
+}
+
+// deliver decodes one object and hands it on, or skips it.
+func (run *objectRun) deliver(raw *rawObject) error {
+	if run.objects++; run.objects > maxObjects {
+		return raw.at.wrap(errTooMany)
+	}
+	run.spare = raw.text
+	if raw.kind == "" && raw.hasNode {
+		raw.kind = summaryKind
+	}
+	value := newObject(raw.apiVersion, raw.kind)
+	if value == nil {
+		return run.skip(raw)
+	}
+	unknown, err := decode(raw.text, value)
+	if err != nil {
+		return cmp.Or(raw.checkSyntax(), raw.sketch().Wrap(err))
+	}
+	object := raw.identify(value)
+	run.warnOfFields(object, raw.text, unknown)
+	if _, named := value.(metav1.Object); named && object.Name == "" {
+		return raw.at.wrap(fmt.Errorf("the %s has no metadata.name", raw.kind))
+	}
+	if run.isRepeat(object, raw.text) {
+		return nil
+	}
+	for _, doubt := range doubtfulAmounts(value) {
+		run.warn(object, doubt)
+	}
+	object.Value = modernize(value)
+	return object.Wrap(run.visit(object))
+}
+
+// decode fills the API object that value points to, as the API server would, and
+// also returns the unknown fields that it met.
+func decode(text []byte, value any) (unknown []error, err error) {
+	if generic, ok := value.(*unstructured.Unstructured); ok {
+		return nil, kjson.UnmarshalCaseSensitivePreserveInts(text, &generic.Object)
+	}
+	if mayHoldHugeNumber(text) {
+		if err := firstBadValue(text, reflect.TypeOf(value)); err != nil {
+			return nil, err
+		}
+	}
+	if unknown, err = kjson.UnmarshalStrict(text, value, kjson.DisallowUnknownFields); err != nil {
+		return nil, cmp.Or(firstBadValue(text, reflect.TypeOf(value)), err)
+	}
+	return unknown, nil
+}
+
+// identify fills in what a file may leave out: the kind of a typed list's item,
+// and the namespace.
+func (o *rawObject) identify(value any) Object {
+	object := Object{Value: value, Kind: o.kind, Position: o.at}
+	if typed, ok := value.(runtime.Object); ok {
+		typed.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(o.apiVersion, o.kind))
+	}
+	if meta, ok := value.(metav1.Object); ok {
+		meta.SetName(cmp.Or(meta.GetName(), meta.GetGenerateName()))
+		if isClusterScoped(o.kind) {
+			meta.SetNamespace("")
+		} else if meta.GetNamespace() == "" {
+			meta.SetNamespace(metav1.NamespaceDefault)
+		}
+		object.Ref = workload.Ref{Namespace: meta.GetNamespace(), Name: meta.GetName()}
+	}
+	return object
+}
+
+// sketch names an object that could not be decoded, as far as that is possible.
+func (o *rawObject) sketch() Object {
+	var named struct {
+		Metadata workload.Ref `json:"metadata"`
+	}
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(o.text, &named) // the name is only for a message
+	return Object{Kind: o.kind, Ref: named.Metadata, Position: o.at}
+}
+
+func (run *objectRun) skip(raw *rawObject) error {
+	if err := raw.checkSyntax(); err != nil {
+		return err
+	}
+	switch {
+	case raw.kind != "" && (raw.apiVersion != "" || kinds[raw.kind] == nil):
+		run.skipped[raw.kind]++
+		if why := whySkipped(raw.apiVersion, raw.kind); why != "" {
+			run.warn(raw.sketch(), "skipped: "+why)
+		}
+		return nil
+	case raw.kind != "":
+		return raw.sketch().Wrap(errors.New("apiVersion is missing"))
+	case run.inFolder && !raw.hasMetadata:
+		run.skipped["without a kind"]++ // such as a chart's values.yaml
+		return nil
+	case raw.text[0] != '{':
+		return raw.at.wrap(fmt.Errorf("not a Kubernetes object: found %s; kubectl prints objects with -o yaml or -o json", excerpt(raw.text)))
+	}
+	return raw.at.wrap(errors.New("not a Kubernetes object: kind is missing"))
+}
+
+// isRepeat keeps overlapping files from counting a pod twice.
+func (run *objectRun) isRepeat(object Object, text []byte) bool {
+	meta, ok := object.Value.(metav1.Object)
+	if !ok || object.Name == meta.GetGenerateName() {
+		return false
+	}
+	key, hash := object.String(), maphash.Bytes(run.seed, text)
+	first, repeated := run.seen[key]
+	if !repeated {
+		run.seen[key] = hash
+	} else if hash != first {
+		run.warn(object, "left out, because it came before and the first one counts")
+	}
+	return repeated
+}
+
+func (run *objectRun) warnOfFields(object Object, text []byte, unknown []error) {
+	meta, ok := object.Value.(metav1.Object)
+	if !ok || !run.anyFresh(unknown) {
+		return
+	}
+	// What an API server has stored is unknown only because it is newer than our types.
+	stored := meta.GetUID() != "" || meta.GetResourceVersion() != ""
+	for _, field := range unknownFields(text, reflect.TypeOf(object.Value)) {
+		if !strings.HasPrefix(field.path, "status.") && (field.near != "" || !stored) {
+			run.warn(object, field.String())
+		}
+	}
+}
+
+func (run *objectRun) anyFresh(unknown []error) bool {
+	fresh := false
+	for _, field := range unknown {
+		run.unknownFields[field.Error()]++
+		fresh = fresh || run.unknownFields[field.Error()] <= maxFieldWarnings
+	}
+	return fresh
+}
+
+func (run *objectRun) warn(object Object, problem string) {
+	run.reader.warn(fmt.Sprintf("%s: %s: %s", object.Position, object, problem))
+}

@@ -1,0 +1,165 @@
+// Package input reads the files that users give to the command.
+//
+//   - [Reader.Objects] streams API objects out of manifests and cluster dumps.
+//   - [Reader.Series] and [Reader.Samples] read time series from CSV.
+//   - [Reader.Config] reads setpoint's own small YAML files.
+//
+// Every error names the file, the place in it and the cause.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on input. A dump of 150,000 pods is well inside all of them.
+const (
+	maxDumpBytes   = 8 << 30
+	maxObjectBytes = 16 << 20
+	maxObjects     = 2_000_000
+	maxNesting     = 200
+	// maxWholeBytes is for files that are held in memory whole, such as CSV.
+	maxWholeBytes = 256 << 20
+)
+
+// stdinPath stands for standard input wherever a path is taken.
+const stdinPath = "-"
+
+// Reader reads files. Every field may be nil.
+type Reader struct {
+	Stdin io.Reader
+	// Warn hears of what is probably a mistake but does not stop the reading.
+	Warn func(message string)
+	// Progress hears how much of a file has been read, from 0 to 1.
+	Progress func(file string, done float64)
+}
+
+func (r *Reader) warn(message string) {
+	if r.Warn != nil {
+		r.Warn(message)
+	}
+}
+
+// Bytes returns the whole text of a file, as UTF-8.
+func (r *Reader) Bytes(path string) ([]byte, error) {
+	return r.whole(path, maxWholeBytes)
+}
+
+func (r *Reader) whole(path string, limit int64) (data []byte, err error) {
+	err = r.withText(path, limit, func(text io.Reader) error {
+		data, err = io.ReadAll(text)
+		return Position{File: displayName(path)}.wrap(err)
+	})
+	return data, err
+}
+
+// withText opens a file of at most limit bytes and hands its text to use.
+func (r *Reader) withText(path string, limit int64, use func(text io.Reader) error) error {
+	source := &meter{source: r.Stdin, name: displayName(path), limit: limit, progress: r.Progress}
+	if path != stdinPath {
+		file, err := os.Open(path)
+		if err != nil {
+			return pathError(path, err)
+		}
+		defer file.Close() //nolint:errcheck // only read
+		info, err := file.Stat()
+		switch {
+		case err != nil:
+			return pathError(path, err)
+		case info.IsDir():
+			return fmt.Errorf("%s: is a folder, and a file is needed here", path)
+		case info.Size() > limit:
+			return fmt.Errorf("%s: %w", path, tooLarge("file", limit))
+		}
+		source.source, source.size = file, info.Size()
+	}
+	if source.source == nil {
+		return errors.New("there is no standard input")
+	}
+	return use(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+}
+
+// meter counts the bytes read, for the limit and for progress.
+type meter struct {
+	source            io.Reader
+	name              string
+	read, size, limit int64
+	progress          func(file string, done float64)
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	if m.read += int64(n); m.read > m.limit {
+		return 0, tooLarge("file", m.limit)
+	}
+	if m.progress != nil && m.size > 0 {
+		m.progress(m.name, float64(m.read)/float64(m.size))
+	}
+	return n, err
+}
+
+func tooLarge(what string, limit int64) error {
+	if limit >= 1<<30 {
+		return fmt.Errorf("the %s is larger than the limit of %d GiB", what, limit>>30)
+	}
+	return fmt.Errorf("the %s is larger than the limit of %d MiB", what, limit>>20)
+}
+
+var errTooDeep = fmt.Errorf("the nesting is deeper than the limit of %d levels", maxNesting)
+
+func displayName(path string) string {
+	if path == stdinPath {
+		return "standard input"
+	}
+	return path
+}
+
+// pathError drops the name of the system call.
+func pathError(path string, err error) error {
+	var cause *fs.PathError
+	if errors.As(err, &cause) {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != stdinPath && err == nil && info.IsDir()
+}
+
+// manifestsUnder lists the YAML and JSON files in a folder and its subfolders,
+// by name. It leaves out hidden ones, such as .git.
+func manifestsUnder(folder string) ([]string, error) {
+	var files []string
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(folder, name)
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
+		case err != nil:
+			return pathError(path, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && hasManifestExtension(name):
+			files = append(files, path)
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s: the folder holds no .yaml, .yml or .json file", folder)
+	}
+	return files, err
+}
+
+func hasManifestExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
