@@ -5,6 +5,7 @@
 // A converter is named after its result:
 //
 //   - [Pod], [Pods], [TemplatePod] and [Node] describe a cluster.
+//   - [PoolPods] and [PoolConfig] describe a warm pool.
 //   - [Quantity], [Resources] and [CountOrPercent] convert single fields.
 //
 // Converters apply the defaulting of the Kubernetes 1.37 API server, so a
