@@ -2,6 +2,7 @@
 //
 //   - [Pod], [Container] and [Node] describe a cluster, as far as scaling
 //     decisions read it. Package kube builds them from API objects.
+//   - [Cluster] is a snapshot of them, with each [Controller] and [Budget].
 //   - [Quantity] and [Resources] are amounts of CPU, memory and the like.
 //     [Pod.Requests] is what a pod takes from its node.
 //   - [CountOrPercent] is a field such as maxUnavailable.

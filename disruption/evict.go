@@ -1,0 +1,93 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+const maxPendingEvictions = 2000
+
+// Verdict is the eviction API's answer for one pod.
+type Verdict struct {
+	Allowed bool
+	Reason  Reason
+	// Budgets are those that select the pod, by name, as they stood when it was judged.
+	Budgets []Status
+}
+
+// Evict returns what the API server would answer to an eviction of the pod,
+// given what [Statuses] returned. It changes nothing, so two verdicts may count
+// on the same disruption; [Drain] keeps that account.
+func Evict(pod *workload.Pod, statuses []Status) (Verdict, error) {
+	if pod == nil {
+		return Verdict{}, invalid.Field("pod", "must not be nil")
+	}
+	var covering []Status
+	for i := range statuses {
+		budget := statuses[i].Budget
+		if budget == nil {
+			return Verdict{}, invalid.Field(fmt.Sprintf("statuses[%d].budget", i), "must not be nil")
+		}
+		if budget.Namespace == pod.Namespace && budget.Selector.Matches(pod.Labels) {
+			covering = append(covering, statuses[i])
+		}
+	}
+	slices.SortFunc(covering, func(a, b Status) int { return a.Budget.Compare(b.Budget.Ref) })
+	return judge(pod, covering), nil
+}
+
+func judge(pod *workload.Pod, covering []Status) Verdict {
+	grant := func(reason Reason) Verdict { return Verdict{true, reason, covering} }
+	refuse := func(reason Reason) Verdict { return Verdict{false, reason, covering} }
+	switch {
+	case pod.Phase.Terminal() || pod.Phase == workload.Pending || pod.Terminating():
+		return grant(NotRunning)
+	case len(covering) == 0:
+		return grant(NoBudget)
+	case len(covering) > 1:
+		return refuse(MultipleBudgets)
+	}
+	switch status := &covering[0]; {
+	case !pod.Ready && status.Budget.AlwaysEvictUnhealthy:
+		return grant(AlwaysAllow)
+	case !pod.Ready && status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy:
+		return grant(IfHealthyBudget)
+	case len(status.Disrupted) > maxPendingEvictions:
+		return refuse(TooManyPendingEvictions)
+	case status.DisruptionsAllowed > 0:
+		return grant(SufficientPods)
+	case status.Reason == SyncFailed:
+		return refuse(SyncFailed)
+	}
+	return refuse(InsufficientPods)
+}
+
+// String explains the verdict.
+func (v Verdict) String() string {
+	var names []string
+	for _, status := range v.Budgets {
+		if status.Budget != nil {
+			names = append(names, status.Budget.Name)
+		}
+	}
+	budgets := strings.Join(names, " and ")
+	switch {
+	case v.Reason == NotRunning:
+		return "the pod is not running, so no budget guards it"
+	case len(v.Budgets) == 0:
+		return "no budget selects the pod"
+	case v.Reason == MultipleBudgets:
+		return "budgets " + budgets + " select the pod, and the eviction API supports only one"
+	case v.Reason == AlwaysAllow:
+		return "the pod is not Ready, and budget " + budgets + " always lets such pods go"
+	case v.Reason == IfHealthyBudget:
+		return "the pod is not Ready, and budget " + budgets + " has enough healthy pods without it"
+	case v.Reason == TooManyPendingEvictions:
+		return fmt.Sprintf("budget %s awaits more than %d granted evictions", budgets, maxPendingEvictions)
+	}
+	return "budget " + budgets + " " + v.Budgets[0].String()
+}
