@@ -1,0 +1,10 @@
+// Package capacity says what fits on a cluster's nodes, and why not.
+//
+//   - [Allocatable] is what a node offers to pods.
+//   - A [Layout] models which pod is on which node, under the scheduler's hard
+//     rules. [Layout.Check] judges one node for a pod, [Layout.Explain] gives the
+//     message of a Pending pod, and [Layout.FindNode] finds a node quickly.
+//     [Layout.Try] makes moves and takes them back.
+//   - [Layout.Copies] counts how many more replicas fit.
+//   - [Layout.Room] is a node's requests, and [Room.Pack] its stranded capacity.
+package capacity
