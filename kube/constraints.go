@@ -1,24 +1,61 @@
 package kube
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/setpoint/setpoint/internal/invalid"
 	"github.com/setpoint/setpoint/workload"
 )
 
 // constraints returns nil if nothing but resources limits where the pod runs.
-func constraints(_ *metav1.ObjectMeta, spec *corev1.PodSpec) (*workload.Constraints, error) {
-	if len(spec.Tolerations) == 0 {
+func constraints(meta *metav1.ObjectMeta, spec *corev1.PodSpec) (*workload.Constraints, error) {
+	// The API server gives a pod its UID, and at that time writes its label
+	// keys and its runtime class into its spec.
+	stored := meta.UID != ""
+	c := workload.Constraints{
+		NodeSelector: spec.NodeSelector,
+		HostPorts:    hostPorts(spec),
+		Unchecked:    unchecked(spec, stored),
+	}
+	if affinity := spec.Affinity; affinity != nil {
+		if affinity.NodeAffinity != nil {
+			c.NodeAffinity = nodeSelectorTerms(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+		}
+		if affinity.PodAffinity != nil {
+			c.Affinity = podAffinityTerms(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, stored)
+		}
+		if affinity.PodAntiAffinity != nil {
+			c.AntiAffinity = podAffinityTerms(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, stored)
+		}
+	}
+	var tolerationsErr, spreadErr error
+	c.Tolerations, tolerationsErr = tolerations(spec.Tolerations)
+	c.Spread, spreadErr = hardSpread(spec.TopologySpreadConstraints)
+	if err := cmp.Or(tolerationsErr, spreadErr, c.Validate()); err != nil {
+		return nil, invalid.Within("spec", err)
+	}
+	if len(c.Tolerations)+len(c.NodeSelector)+len(c.NodeAffinity)+len(c.HostPorts)+
+		len(c.Affinity)+len(c.AntiAffinity)+len(c.Spread)+len(c.Unchecked) == 0 {
 		return nil, nil
 	}
-	var converted workload.Constraints
-	for _, t := range spec.Tolerations {
-		converted.Tolerations = append(converted.Tolerations, workload.Toleration{
-			Key: t.Key, Value: t.Value, AnyValue: t.Operator == corev1.TolerationOpExists, Effect: workload.TaintEffect(t.Effect),
-		})
+	kept := c // only now on the heap
+	return &kept, nil
+}
+
+// pinToNode turns a template's nodeName from a binding into a constraint.
+func pinToNode(pod *workload.Pod) {
+	if pod.Node == "" {
+		return
 	}
-	return &converted, nil
+	if pod.Constraints == nil {
+		pod.Constraints = &workload.Constraints{}
+	}
+	pod.Constraints.NodeName, pod.Node = pod.Node, ""
 }
 
 func taints(list []corev1.Taint) []workload.Taint {
@@ -27,4 +64,121 @@ func taints(list []corev1.Taint) []workload.Taint {
 		converted = append(converted, workload.Taint{Key: t.Key, Value: t.Value, Effect: workload.TaintEffect(t.Effect)})
 	}
 	return converted
+}
+
+func tolerations(list []corev1.Toleration) ([]workload.Toleration, error) {
+	converted := slices.Grow([]workload.Toleration(nil), len(list))
+	for i, t := range list {
+		switch t.Operator {
+		case "", corev1.TolerationOpEqual, corev1.TolerationOpExists:
+			converted = append(converted, workload.Toleration{
+				Key: t.Key, Value: t.Value, AnyValue: t.Operator == corev1.TolerationOpExists, Effect: workload.TaintEffect(t.Effect),
+			})
+		case "Lt", "Gt": // behind a feature gate that is off, so they tolerate nothing
+		default:
+			return nil, invalid.Field(fmt.Sprintf("tolerations[%d].operator", i), "%q is not Equal or Exists", t.Operator)
+		}
+	}
+	return converted, nil
+}
+
+func nodeSelectorTerms(required *corev1.NodeSelector) []workload.NodeSelectorTerm {
+	if required == nil {
+		return nil
+	}
+	// Without terms no node matches, which one empty term says too.
+	terms := make([]workload.NodeSelectorTerm, max(1, len(required.NodeSelectorTerms)))
+	for i, term := range required.NodeSelectorTerms {
+		terms[i] = workload.NodeSelectorTerm{
+			MatchExpressions: nodeExpressions(term.MatchExpressions),
+			MatchFields:      nodeExpressions(term.MatchFields),
+		}
+	}
+	return terms
+}
+
+func nodeExpressions(list []corev1.NodeSelectorRequirement) []workload.Expression {
+	var converted []workload.Expression
+	for _, e := range list {
+		converted = append(converted, workload.Expression{Key: e.Key, Operator: workload.Operator(e.Operator), Values: e.Values})
+	}
+	return converted
+}
+
+func podAffinityTerms(list []corev1.PodAffinityTerm, stored bool) []workload.PodAffinityTerm {
+	var converted []workload.PodAffinityTerm
+	for _, t := range list {
+		term := workload.PodAffinityTerm{
+			Selector:          uncheckedSelector(t.LabelSelector),
+			Namespaces:        t.Namespaces,
+			NamespaceSelector: uncheckedSelector(t.NamespaceSelector),
+			TopologyKey:       t.TopologyKey,
+		}
+		if !stored {
+			term.MatchLabelKeys, term.MismatchLabelKeys = t.MatchLabelKeys, t.MismatchLabelKeys
+		}
+		converted = append(converted, term)
+	}
+	return converted
+}
+
+func hardSpread(list []corev1.TopologySpreadConstraint) ([]workload.SpreadConstraint, error) {
+	var converted []workload.SpreadConstraint
+	for i := range list {
+		if list[i].WhenUnsatisfiable == corev1.ScheduleAnyway {
+			continue
+		}
+		spread, err := spreadConstraint(&list[i])
+		if err != nil {
+			return nil, invalid.Within(fmt.Sprintf("topologySpreadConstraints[%d]", i), err)
+		}
+		converted = append(converted, spread)
+	}
+	return converted, nil
+}
+
+func spreadConstraint(s *corev1.TopologySpreadConstraint) (workload.SpreadConstraint, error) {
+	if s.WhenUnsatisfiable != "" && s.WhenUnsatisfiable != corev1.DoNotSchedule {
+		return workload.SpreadConstraint{}, invalid.Field("whenUnsatisfiable", "%q is not DoNotSchedule or ScheduleAnyway", s.WhenUnsatisfiable)
+	}
+	spread := workload.SpreadConstraint{
+		MaxSkew:            s.MaxSkew,
+		TopologyKey:        s.TopologyKey,
+		Selector:           uncheckedSelector(s.LabelSelector),
+		MatchLabelKeys:     s.MatchLabelKeys,
+		IgnoreNodeAffinity: s.NodeAffinityPolicy != nil && *s.NodeAffinityPolicy != corev1.NodeInclusionPolicyHonor,
+		HonorTaints:        s.NodeTaintsPolicy != nil && *s.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
+	}
+	if s.MinDomains != nil {
+		spread.MinDomains = *s.MinDomains
+	}
+	return spread, spread.Validate()
+}
+
+// hostPorts leaves out plain init containers, whose ports the scheduler ignores.
+func hostPorts(spec *corev1.PodSpec) []workload.HostPort {
+	var ports []workload.HostPort
+	for i := range spec.InitContainers {
+		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			ports = appendHostPorts(ports, c.Ports, spec.HostNetwork)
+		}
+	}
+	for i := range spec.Containers {
+		ports = appendHostPorts(ports, spec.Containers[i].Ports, spec.HostNetwork)
+	}
+	return ports
+}
+
+func appendHostPorts(dst []workload.HostPort, ports []corev1.ContainerPort, hostNetwork bool) []workload.HostPort {
+	for _, port := range ports {
+		if hostNetwork && port.HostPort == 0 {
+			port.HostPort = port.ContainerPort
+		}
+		if port.HostPort != 0 {
+			dst = append(dst, workload.HostPort{
+				IP: port.HostIP, Protocol: string(cmp.Or(port.Protocol, corev1.ProtocolTCP)), Port: port.HostPort,
+			})
+		}
+	}
+	return dst
 }

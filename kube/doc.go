@@ -6,7 +6,7 @@
 //
 //   - [Pod], [Pods], [TemplatePod] and [Node] describe a cluster.
 //   - [PoolPods] and [PoolConfig] describe a warm pool.
-//   - [Quantity], [Resources] and [CountOrPercent] convert single fields.
+//   - [Quantity], [Resources], [CountOrPercent] and [Selector] convert single fields.
 //
 // Converters apply the defaulting of the Kubernetes 1.37 API server, so a
 // manifest and its live object give the same result. They never change their

@@ -46,7 +46,7 @@ func TemplatePod(ref workload.Ref, template *corev1.PodTemplateSpec) (workload.P
 	if template == nil {
 		return workload.Pod{}, invalid.Field("template", "must not be nil")
 	}
-	return Pod(&corev1.Pod{
+	pod, err := Pod(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   ref.Namespace,
 			Name:        ref.Name,
@@ -55,6 +55,8 @@ func TemplatePod(ref workload.Ref, template *corev1.PodTemplateSpec) (workload.P
 		},
 		Spec: template.Spec,
 	})
+	pinToNode(&pod)
+	return pod, err
 }
 
 // convertPod fills the zero value at dst. It is large, so it is not returned.

@@ -147,6 +147,9 @@ func (t PodAffinityTerm) fault() *FieldError {
 	)
 }
 
+// Validate reports the first field that the API server would refuse.
+func (s SpreadConstraint) Validate() error { return orNil(s.fault()) }
+
 func (s SpreadConstraint) fault() *FieldError {
 	switch {
 	case s.MaxSkew < 1:

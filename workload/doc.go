@@ -5,6 +5,7 @@
 //   - [Cluster] is a snapshot of them, with each [Controller] and [Budget].
 //   - [Quantity] and [Resources] are amounts of CPU, memory and the like.
 //     [Pod.Requests] is what a pod takes from its node.
+//   - [Constraints] say where a pod may run. A [Selector] picks by labels.
 //   - [CountOrPercent] is a field such as maxUnavailable.
 //   - [Optional] tells "use Kubernetes' default" from an explicit zero.
 //   - [FieldError] and [ErrInvalid] are how every package reports bad input.
