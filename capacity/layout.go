@@ -59,6 +59,9 @@ func NewLayout(cluster *workload.Cluster) (*Layout, error) {
 		return nil, invalid.Field("cluster", "must not be nil")
 	}
 	l := emptyLayout(cluster)
+	for _, namespace := range cluster.Namespaces {
+		l.givenNamespaces[namespace.Name] = namespace.Labels
+	}
 	nodes := make([]*workload.Node, len(cluster.Nodes))
 	for i := range nodes {
 		nodes[i] = &cluster.Nodes[i]
@@ -93,7 +96,7 @@ func emptyLayout(cluster *workload.Cluster) *Layout {
 		topologies:      map[string]*topology{},
 		everyPod:        scope{all: shelf{residents: make([]*resident, 0, len(cluster.Pods))}},
 		namespaces:      map[string]*scope{},
-		givenNamespaces: cluster.NamespaceLabels,
+		givenNamespaces: map[string]map[string]string{},
 		namespaceLabels: map[string]map[string]string{},
 		ports:           map[portUse]*counter{},
 		tolerated:       map[string]*nodeFilter{},

@@ -5,6 +5,12 @@ import (
 	"strconv"
 )
 
+// Namespace is what a namespace selector reads of a namespace.
+type Namespace struct {
+	Name   string
+	Labels map[string]string
+}
+
 // Selector picks objects by their labels. As in the Kubernetes API, a nil
 // Selector matches nothing and an empty one matches everything.
 type Selector struct {
