@@ -5,6 +5,8 @@
 // A converter is named after its result:
 //
 //   - [Pod], [Pods], [TemplatePod] and [Node] describe a cluster.
+//   - [HPASpec] and [HPAObservation] feed an autoscaler's sync, and [HPAStatus]
+//     reports it. [HPAV2] upgrades autoscaling/v1.
 //   - [PoolPods] and [PoolConfig] describe a warm pool.
 //   - [Quantity], [Resources], [CountOrPercent] and [Selector] convert single fields.
 //
