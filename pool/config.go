@@ -64,7 +64,7 @@ type Config struct {
 	Memory workload.Optional[time.Duration]
 	// WaitCost is how many idle pods Steady deems as costly as one waiting
 	// request: its wanted buffer rises by WaitCost pods for each Memory that a
-	// request waits. Default 30, which is one pod for 10s of waiting.
+	// request waits. Default 10, which is one pod for 30s of waiting.
 	WaitCost workload.Optional[int32]
 	// ReadyDeadline is how long an idle pod may be not Ready before Steady
 	// replaces it. Keep it well above the slowest start-up. Zero means never.
@@ -82,7 +82,7 @@ func (c *Config) maxUnavailable() workload.CountOrPercent {
 func (c *Config) unseenTimeout() time.Duration { return c.UnseenTimeout.Or(5 * time.Minute) }
 func (c *Config) scaleInDelay() time.Duration  { return c.ScaleInDelay.Or(5 * time.Minute) }
 func (c *Config) memory() time.Duration        { return c.Memory.Or(5 * time.Minute) }
-func (c *Config) waitCost() int32              { return c.WaitCost.Or(30) }
+func (c *Config) waitCost() int32              { return c.WaitCost.Or(10) }
 func (c *Config) readyDeadline() time.Duration { return c.ReadyDeadline.Or(10 * time.Minute) }
 
 // Validate returns an error that names the first bad field.
