@@ -51,5 +51,19 @@ func convertContainer(dst *workload.Container, spec *corev1.Container) error {
 		return invalid.Within("limits", err)
 	}
 	dst.Requests = dst.Limits
-	return invalid.Within("requests", overlay(&dst.Requests, spec.Resources.Requests, refuseExcess))
+	if err := overlay(&dst.Requests, spec.Resources.Requests, refuseExcess); err != nil {
+		return invalid.Within("requests", err)
+	}
+	if dst.Requests.CPU == 0 {
+		hasRequest, hasLimit := stated(&spec.Resources, corev1.ResourceCPU)
+		dst.ZeroCPURequest = hasRequest || hasLimit
+	}
+	return nil
+}
+
+// stated reports whether a request and a limit are written down, be it as zero.
+func stated(requirements *corev1.ResourceRequirements, name corev1.ResourceName) (hasRequest, hasLimit bool) {
+	_, hasRequest = requirements.Requests[name]
+	_, hasLimit = requirements.Limits[name]
+	return hasRequest, hasLimit
 }

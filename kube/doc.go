@@ -8,6 +8,8 @@
 //   - [HPASpec] and [HPAObservation] feed an autoscaler's sync, and [HPAStatus]
 //     reports it. [HPAV2] upgrades autoscaling/v1.
 //   - [PoolPods] and [PoolConfig] describe a warm pool.
+//   - [EvictionObservation] reads a kubelet's stats summary, and [EvictionConfig]
+//     and [Reservation] read its settings.
 //   - [Quantity], [Resources], [CountOrPercent] and [Selector] convert single fields.
 //
 // Converters apply the defaulting of the Kubernetes 1.37 API server, so a

@@ -13,15 +13,15 @@ import (
 // podLevel converts spec.resources and completes it from the containers of
 // converted. It returns nil if the pod sets nothing at that level.
 func podLevel(pod *corev1.Pod, converted *workload.Pod) (*workload.Requirements, error) {
-	stated := pod.Spec.Resources
-	if stated == nil || len(stated.Requests)+len(stated.Limits) == 0 {
+	own := pod.Spec.Resources
+	if own == nil || len(own.Requests)+len(own.Limits) == 0 {
 		return nil, nil
 	}
-	requests, err := resources(stated.Requests, refuseExcess)
+	requests, err := resources(own.Requests, refuseExcess)
 	if err != nil {
 		return nil, invalid.Within("requests", err)
 	}
-	limits, err := resources(stated.Limits, capExcess)
+	limits, err := resources(own.Limits, capExcess)
 	if err != nil {
 		return nil, invalid.Within("limits", err)
 	}
@@ -29,7 +29,7 @@ func podLevel(pod *corev1.Pod, converted *workload.Pod) (*workload.Requirements,
 	sumRequests, sumLimits := sum.Requests(), sum.Limits()
 
 	var level workload.Requirements
-	for _, name := range podLevelNames(stated, sumLimits) {
+	for _, name := range podLevelNames(own, sumLimits) {
 		amounts := defaultPodLevel(pod, name,
 			requestAndLimit{requests.Get(name), limits.Get(name)},
 			requestAndLimit{sumRequests.Get(name), sumLimits.Get(name)})
@@ -43,15 +43,14 @@ type requestAndLimit struct{ request, limit workload.Quantity }
 
 // defaultPodLevel completes one resource, given what the pod states and what its
 // containers add up to.
-func defaultPodLevel(pod *corev1.Pod, name workload.ResourceName, stated, sum requestAndLimit) requestAndLimit {
-	_, hasRequest := pod.Spec.Resources.Requests[corev1.ResourceName(name)]
-	_, hasLimit := pod.Spec.Resources.Limits[corev1.ResourceName(name)]
+func defaultPodLevel(pod *corev1.Pod, name workload.ResourceName, own, sum requestAndLimit) requestAndLimit {
+	hasRequest, hasLimit := stated(pod.Spec.Resources, corev1.ResourceName(name))
 	someRequest, allLimit := containerCoverage(&pod.Spec, corev1.ResourceName(name))
 	// Kubernetes 1.37 completes more than earlier versions did, but only when it
 	// creates the pod. A pod that is already stored keeps what it was given.
 	stored := pod.UID != "" && !pod.CreationTimestamp.IsZero()
 
-	result := stated
+	result := own
 	if name.IsHugePages() && !hasRequest && !hasLimit {
 		result.limit, hasLimit = sum.limit, true
 	}
@@ -70,9 +69,9 @@ func defaultPodLevel(pod *corev1.Pod, name workload.ResourceName, stated, sum re
 
 // podLevelNames lists CPU, memory, and the huge pages that the pod or its
 // containers name.
-func podLevelNames(stated *corev1.ResourceRequirements, containerLimits workload.Resources) []workload.ResourceName {
+func podLevelNames(own *corev1.ResourceRequirements, containerLimits workload.Resources) []workload.ResourceName {
 	names := slices.Collect(maps.Keys(containerLimits.Extended))
-	for _, list := range []corev1.ResourceList{stated.Requests, stated.Limits} {
+	for _, list := range []corev1.ResourceList{own.Requests, own.Limits} {
 		for name := range list {
 			names = append(names, workload.ResourceName(name))
 		}
@@ -88,8 +87,7 @@ func containerCoverage(spec *corev1.PodSpec, name corev1.ResourceName) (someRequ
 	allLimit = true
 	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range list {
-			_, hasRequest := list[i].Resources.Requests[name]
-			_, hasLimit := list[i].Resources.Limits[name]
+			hasRequest, hasLimit := stated(&list[i].Resources, name)
 			someRequest = someRequest || hasRequest || hasLimit
 			allLimit = allLimit && hasLimit
 		}

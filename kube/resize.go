@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -69,8 +68,8 @@ func heldByContainers(status *corev1.PodStatus, converted *workload.Pod, infeasi
 				continue
 			}
 			var err error
-			if all[i].Requests, err = resources(list, capExcess); err != nil {
-				return held, invalid.Within(fmt.Sprintf("status.containerStatuses[%s].resources", all[i].Name), err)
+			if all[i].Requests, err = reportedRequests(all[i].Name, list); err != nil {
+				return held, err
 			}
 		}
 		inits := len(converted.InitContainers)
@@ -78,6 +77,11 @@ func heldByContainers(status *corev1.PodStatus, converted *workload.Pod, infeasi
 		held = held.Max(sum.Requests())
 	}
 	return held, nil
+}
+
+func reportedRequests(container string, list corev1.ResourceList) (workload.Resources, error) {
+	requests, err := resources(list, capExcess)
+	return requests, invalid.Within("status.containerStatuses["+container+"].resources", err)
 }
 
 // statusMatchesSpec is the quick test for the usual pod, which is not being resized.

@@ -51,6 +51,9 @@ type Container struct {
 	Limits   Resources
 	// Sidecar marks an init container with restartPolicy: Always.
 	Sidecar bool
+	// ZeroCPURequest marks a CPU request that is stated as 0 rather than left
+	// out. Only the container's CPU shares under a pod-level limit depend on it.
+	ZeroCPURequest bool
 }
 
 // Requirements are the requests and limits of a pod as a whole (spec.resources).

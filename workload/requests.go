@@ -36,6 +36,25 @@ func (p *Pod) Limits() Resources {
 	return total
 }
 
+// ContainerRequest returns the most of one resource that the pod's containers
+// ask for at any one time: [Pod.Requests] without the pod level and the
+// overhead. It never allocates.
+func (p *Pod) ContainerRequest(name ResourceName) Quantity {
+	var running, duringInit Quantity
+	for i := range p.InitContainers {
+		c := &p.InitContainers[i]
+		if c.Sidecar {
+			running = running.Add(c.Requests.Get(name))
+		} else {
+			duringInit = max(duringInit, running.Add(c.Requests.Get(name)))
+		}
+	}
+	for i := range p.Containers {
+		running = running.Add(p.Containers[i].Requests.Get(name))
+	}
+	return max(running, duringInit)
+}
+
 // side picks a container's requests or its limits. A func value would do, but
 // would make the containers escape to the heap.
 type side bool

@@ -1,0 +1,217 @@
+package eviction
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// Reason says why a pod has its [Place], or why [Step] decided as it did.
+type Reason string
+
+// The reasons of a [Place].
+const (
+	// NoStats pods go first; under [PIDAvailable], first within their priority.
+	NoStats Reason = "NoStats"
+	// AboveRequest pods go next. For inodes, that is every pod that uses one.
+	AboveRequest Reason = "AboveRequest"
+	// WithinRequest pods go last.
+	WithinRequest Reason = "WithinRequest"
+	// ByPriority is for [PIDAvailable], where requests play no part.
+	ByPriority Reason = "ByPriority"
+)
+
+// Place is a pod's place in the order of eviction.
+type Place struct {
+	Pod    *workload.Pod
+	Reason Reason
+	// Usage is what the pod uses of the signal, in bytes, inodes or processes.
+	Usage int64
+	// Request is what the kubelet takes off Usage to rank the pod. For inodes
+	// that is, oddly, the bytes of ephemeral storage that the pod requests.
+	Request workload.Quantity
+
+	key     key
+	measure measure
+}
+
+// key is all that the kubelet compares.
+type key struct {
+	group    int8
+	priority int32
+	excess   workload.Quantity
+}
+
+// The groups of a key, in order.
+const (
+	groupNoStats int8 = iota
+	groupAboveRequest
+	groupWithinRequest
+)
+
+// compare is negative if a is evicted before b.
+func compare(a, b key) int {
+	switch {
+	case a.group != b.group:
+		return cmp.Compare(a.group, b.group)
+	case a.priority != b.priority:
+		return cmp.Compare(a.priority, b.priority)
+	}
+	return cmp.Compare(b.excess, a.excess)
+}
+
+func comparePlaces(a, b Place) int {
+	if order := compare(a.key, b.key); order != 0 {
+		return order
+	}
+	return a.Pod.Compare(b.Pod.Ref)
+}
+
+// AppendOrder appends the observed pods in the order in which the kubelet evicts
+// them for a signal. It leaves out those that have ended, and the critical ones
+// (see [workload.Pod.Critical]), which the kubelet passes over.
+//
+// For memory and disk, pods without stats go first, then those above their
+// request, then the rest. Within each group the lowest priority goes first, and
+// then the most usage beyond the request. For [PIDAvailable] the lowest priority
+// goes first, and then the most processes. Ties go by namespace and name.
+//
+// It allocates nothing if dst has room for the pods.
+func AppendOrder(dst []Place, signal Signal, observation Observation) ([]Place, error) {
+	if err := cmp.Or(signal.Validate(), observation.Layout.validate(), validatePods(observation.Pods)); err != nil {
+		return dst, err
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, len(observation.Pods))
+	meter := meterFor(signal, observation.Layout)
+	for _, candidate := range observation.Pods {
+		if evictable(candidate.Pod) {
+			dst = append(dst, meter.place(candidate))
+		}
+	}
+	slices.SortFunc(dst[start:], comparePlaces)
+	return dst, nil
+}
+
+// firstVictim returns the head of the order, whose Pod is nil if it is empty.
+func firstVictim(signal Signal, observation Observation) Place {
+	var first Place
+	meter := meterFor(signal, observation.Layout)
+	for _, candidate := range observation.Pods {
+		if !evictable(candidate.Pod) {
+			continue
+		}
+		if place := meter.place(candidate); first.Pod == nil || comparePlaces(place, first) < 0 {
+			first = place
+		}
+	}
+	return first
+}
+
+func validatePods(candidates []Candidate) error {
+	for i, candidate := range candidates {
+		if candidate.Pod == nil {
+			return invalid.Field(fmt.Sprintf("pods[%d].pod", i), "must not be nil")
+		}
+	}
+	return nil
+}
+
+func evictable(pod *workload.Pod) bool { return !pod.Critical() && !pod.Phase.Terminal() }
+
+func (m meter) place(candidate Candidate) Place {
+	pod := candidate.Pod
+	place := Place{Pod: pod, Request: m.request(pod), measure: m.measure}
+	if candidate.Usage == nil {
+		place.Reason, place.key = NoStats, key{groupNoStats, pod.Priority, workload.MaxQuantity}
+		return place
+	}
+	place.Usage = m.read(candidate.Usage)
+	excess := wholeUnits(place.Usage) - place.Request
+	switch {
+	case m.measure == processes:
+		// In one group with the pods without stats, so that priority comes first.
+		place.Reason, place.key = ByPriority, key{groupNoStats, pod.Priority, excess}
+	case excess > 0, m.measure == inodes && place.Usage > 0:
+		place.Reason, place.key = AboveRequest, key{groupAboveRequest, pod.Priority, excess}
+	default:
+		place.Reason, place.key = WithinRequest, key{groupWithinRequest, pod.Priority, excess}
+	}
+	return place
+}
+
+func wholeUnits(count int64) workload.Quantity {
+	return workload.Quantity(min(count, int64(workload.MaxQuantity/workload.Unit))) * workload.Unit
+}
+
+// request differs from the scheduler's in two ways. A pod with pod-level
+// resources is judged by those alone, so it requests no ephemeral storage; and
+// the overhead counts only on top of a request.
+func (m meter) request(pod *workload.Pod) workload.Quantity {
+	name := workload.EphemeralStorage
+	switch m.measure {
+	case processes:
+		return 0
+	case memoryBytes:
+		name = workload.Memory
+	}
+	var request workload.Quantity
+	switch {
+	case pod.PodLevel == nil:
+		request = pod.ContainerRequest(name)
+	case name == workload.Memory:
+		request = pod.PodLevel.Requests.Memory
+	}
+	if request <= 0 {
+		return 0
+	}
+	return request.Add(max(pod.Overhead.Get(name), 0))
+}
+
+// String gives the reason for the place, such as "uses 700Mi, 188Mi above its
+// request of 512Mi; priority 0".
+func (p Place) String() string {
+	usage, request := p.measure.format(p.Usage), p.Request.Value()
+	var text string
+	switch {
+	case p.Reason == NoStats:
+		text = "has no stats"
+	case p.measure == processes:
+		text = "runs " + usage + " processes"
+	case p.measure == inodes:
+		text = "uses " + usage + " inodes"
+	case request == 0:
+		text = "uses " + usage + " with no request"
+	case p.Reason == AboveRequest:
+		text = fmt.Sprintf("uses %s, %s above its request of %s", usage, p.measure.format(p.key.excess.Value()), p.measure.format(request))
+	default:
+		text = fmt.Sprintf("uses %s, within its request of %s", usage, p.measure.format(request))
+	}
+	return fmt.Sprintf("%s; priority %d", text, p.key.priority)
+}
+
+// Relief is what it takes to make up a shortfall.
+type Relief struct {
+	// Victims is how many pods go, from the head of the order.
+	Victims int32 `json:"victims"`
+	// Freed is what they use together.
+	Freed int64 `json:"freed"`
+	// Cleared is false if even the whole order frees too little.
+	Cleared bool `json:"cleared"`
+}
+
+// Relieve counts the pods of an order that must go to free a [Breach]'s
+// shortfall. It takes each to free what it uses now, and so a pod without stats
+// to free nothing.
+func Relieve(order []Place, shortfall int64) Relief {
+	var relief Relief
+	for i := 0; i < len(order) && relief.Freed < shortfall; i++ {
+		relief.Victims++
+		relief.Freed = plus(relief.Freed, order[i].Usage)
+	}
+	relief.Cleared = relief.Freed >= shortfall
+	return relief
+}
