@@ -60,13 +60,17 @@ func (l *Layout) Check(pod *workload.Pod, node string) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	r, err := l.rulesOf(pod)
-	if err != nil {
+	if err := l.checkQuestion(pod); err != nil {
 		return Verdict{}, err
 	}
-	verdict := l.judge(r, pinOf(&r.constraints), at)
-	verdict.Unchecked = l.unchecked(pod, &r.constraints)
+	verdict := l.check(pod, at)
+	verdict.Unchecked = l.unchecked(pod)
 	return verdict, nil
+}
+
+func (l *Layout) check(pod *workload.Pod, at slot) Verdict {
+	r := l.rulesOf(pod)
+	return l.judge(r, pinOf(&r.constraints), at)
 }
 
 // judge runs the scheduler's filters in their default order.

@@ -25,8 +25,10 @@ type Copies struct {
 func (c Copies) Fits() bool { return c.Fit >= c.Wanted }
 
 // String returns, for example, "2 of 5 fit, then 0/3 nodes are available: 3 Insufficient cpu."
-func (c Copies) String() string {
-	text := fmt.Sprintf("%d of %d fit%s", c.Fit, c.Wanted, uncheckedNote(c.Unchecked))
+func (c Copies) String() string { return c.sentence(fmt.Sprintf("%d of %d fit", c.Fit, c.Wanted)) }
+
+func (c Copies) sentence(count string) string {
+	text := count + uncheckedNote(c.Unchecked)
 	if !c.Fits() {
 		text += ", then " + c.Next.String()
 	}
@@ -34,48 +36,52 @@ func (c Copies) String() string {
 }
 
 // Copies places up to wanted more copies of a pod, each where [Layout.FindNode]
-// says, and takes them off again. To ask whether an HPA's maxReplicas fits, want
-// that many less the pods that run; to count all that fit, want [math.MaxInt32].
+// says, and takes them off again. To count all that fit, want [math.MaxInt32].
 //
 // The count is the most that any order of placing reaches, unless the copies
 // bear on each other through affinity or through several topologies. It is an
 // error if more than a million fit.
 func (l *Layout) Copies(pod *workload.Pod, wanted int32) (Copies, error) {
-	r, err := l.rulesOf(pod)
-	if err != nil {
+	if err := l.checkQuestion(pod); err != nil {
 		return Copies{}, err
 	}
 	if wanted < 0 {
 		return Copies{}, invalid.Field("wanted", "must not be negative")
 	}
-	copies := Copies{Wanted: wanted, Unchecked: l.unchecked(pod, &r.constraints)}
+	var copies Copies
 	l.Try(func() bool {
-		err = l.placeCopies(fresh(pod), &copies)
+		copies = l.placeCopies(fresh(pod), wanted)
 		return false
 	})
-	if err != nil {
-		return Copies{}, err
+	if copies.Fit > maxCopies {
+		return Copies{}, tooManyCopies("wanted")
 	}
 	return copies, nil
 }
 
-func (l *Layout) placeCopies(pod *workload.Pod, copies *Copies) error {
-	for ; copies.Fit < copies.Wanted; copies.Fit++ {
-		node, err := l.FindNode(pod)
-		switch {
-		case err != nil:
-			return err
-		case node == "":
-			copies.Next, err = l.Explain(pod)
-			return err
-		case copies.Fit == maxCopies:
-			return invalid.Field("wanted", "more than %d copies fit, which is the most that are counted", maxCopies)
-		}
-		if err := l.AddPod(pod, node); err != nil {
-			return err
+func tooManyCopies(field string) error {
+	return invalid.Field(field, "more than %d pods fit, which is the most that are counted", maxCopies)
+}
+
+// placeCopies leaves the copies on their nodes. It stops one past maxCopies.
+func (l *Layout) placeCopies(pod *workload.Pod, wanted int32) Copies {
+	copies := Copies{Wanted: wanted, Unchecked: l.unchecked(pod)}
+	for ; copies.Fit < min(wanted, maxCopies+1); copies.Fit++ {
+		if !l.place(pod) {
+			copies.Next = l.explain(pod)
+			break
 		}
 	}
-	return nil
+	return copies
+}
+
+// place puts a pod on the first node that takes it, if there is one.
+func (l *Layout) place(pod *workload.Pod) bool {
+	at := l.find(pod)
+	if at != noSlot {
+		l.addPod(pod, at)
+	}
+	return at != noSlot
 }
 
 // fresh returns the pod as its controller would make it anew.

@@ -5,6 +5,9 @@
 //     rules. [Layout.Check] judges one node for a pod, [Layout.Explain] gives the
 //     message of a Pending pod, and [Layout.FindNode] finds a node quickly.
 //     [Layout.Try] makes moves and takes them back.
-//   - [Layout.Copies] counts how many more replicas fit.
+//   - [Layout.Copies] counts how many more replicas fit. [Layout.CheckScale]
+//     asks that for a controller, as for an HPA's maxReplicas.
+//   - [SurgePeak] is the most that a rollout holds, and [Layout.CheckRollout]
+//     says whether it has the room to finish.
 //   - [Layout.Room] is a node's requests, and [Room.Pack] its stranded capacity.
 package capacity

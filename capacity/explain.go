@@ -63,25 +63,34 @@ func (r Refusal) String() string {
 
 // Explain runs [Layout.Check] on every node, closed ones too, and sums up.
 func (l *Layout) Explain(pod *workload.Pod) (Placement, error) {
-	r, err := l.rulesOf(pod)
-	if err != nil {
+	if err := l.checkQuestion(pod); err != nil {
 		return Placement{}, err
 	}
-	placement := Placement{Nodes: len(l.slots), Unchecked: l.unchecked(pod, &r.constraints)}
+	return l.explain(pod), nil
+}
+
+func (l *Layout) explain(pod *workload.Pod) Placement {
+	placement := Placement{Unchecked: l.unchecked(pod)}
+	r := l.rulesOf(pod)
 	pinned := pinOf(&r.constraints)
-	refusing := map[Reason]int{}
 	for at := l.present.after(noSlot); at != noSlot; at = l.present.after(at) {
-		verdict := l.judge(r, pinned, at)
-		if verdict.Fits() {
-			placement.Available = append(placement.Available, verdict.Node)
-		}
-		for _, reason := range verdict.Reasons {
-			refusing[reason]++
-		}
+		placement.add(l.judge(r, pinned, at))
 	}
-	for reason, nodes := range refusing {
-		placement.Refusals = append(placement.Refusals, Refusal{reason, nodes})
+	return placement
+}
+
+func (p *Placement) add(verdict Verdict) {
+	p.Nodes++
+	if verdict.Fits() {
+		p.Available = append(p.Available, verdict.Node)
 	}
-	slices.SortFunc(placement.Refusals, func(a, b Refusal) int { return cmp.Compare(a.Reason, b.Reason) })
-	return placement, nil
+	for _, reason := range verdict.Reasons {
+		at, found := slices.BinarySearchFunc(p.Refusals, reason, func(r Refusal, reason Reason) int {
+			return cmp.Compare(r.Reason, reason)
+		})
+		if !found {
+			p.Refusals = slices.Insert(p.Refusals, at, Refusal{Reason: reason})
+		}
+		p.Refusals[at].Nodes++
+	}
 }

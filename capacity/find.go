@@ -9,10 +9,17 @@ import "github.com/setpoint/setpoint/workload"
 // It works on indexes that the replicas of a workload share, and visits few
 // nodes and no pods, also when it finds nothing.
 func (l *Layout) FindNode(pod *workload.Pod) (string, error) {
-	r, err := l.rulesOf(pod)
-	if err != nil {
+	if err := l.checkQuestion(pod); err != nil {
 		return "", err
 	}
+	if at := l.find(pod); at != noSlot {
+		return l.hosts[at].node.Name, nil
+	}
+	return "", nil
+}
+
+func (l *Layout) find(pod *workload.Pod) slot {
+	r := l.rulesOf(pod)
 	candidates := l.candidatesFor(r)
 	for at := candidates.after(noSlot); at != noSlot; at = candidates.after(at) {
 		if r.shortOn(at) {
@@ -20,12 +27,12 @@ func (l *Layout) FindNode(pod *workload.Pod) (string, error) {
 		}
 		broken := r.brokenQuota(at)
 		if broken == nil {
-			return l.hosts[at].node.Name, nil
+			return at
 		}
 		// The rest of the domain would be refused for the same reason.
 		candidates.dropSparse(broken.topology.domainOf[at].nodes)
 	}
-	return "", nil
+	return noSlot
 }
 
 // candidatesFor applies the rules to all nodes at once. What is left passes

@@ -129,9 +129,8 @@ func (l *Layout) RemoveNode(node string) error {
 	if err != nil {
 		return err
 	}
-	for _, r := range slices.Clone(l.hosts[at].residents) {
-		l.remember(step{kind: removedPod, node: at, pod: r.pod})
-		l.depart(r.pod, at)
+	for h := &l.hosts[at]; len(h.residents) > 0; {
+		l.removePod(h.residents[len(h.residents)-1].pod, at)
 	}
 	l.setPresent(at, false)
 	l.remember(step{kind: removedNode, node: at})
@@ -160,9 +159,13 @@ func (l *Layout) AddPod(pod *workload.Pod, node string) error {
 	if err := l.checkArrival(pod, at); err != nil {
 		return err
 	}
+	l.addPod(pod, at)
+	return nil
+}
+
+func (l *Layout) addPod(pod *workload.Pod, at slot) {
 	l.arrive(pod, at)
 	l.remember(step{kind: addedPod, node: at, pod: pod})
-	return nil
 }
 
 // RemovePod takes one copy of a pod off a node. It finds the pod by its
@@ -175,9 +178,13 @@ func (l *Layout) RemovePod(pod *workload.Pod, node string) error {
 	if l.hosts[at].find(pod) < 0 {
 		return invalid.Field("pod", "is not on node %q", node)
 	}
+	l.removePod(pod, at)
+	return nil
+}
+
+func (l *Layout) removePod(pod *workload.Pod, at slot) {
 	l.depart(pod, at)
 	l.remember(step{kind: removedPod, node: at, pod: pod})
-	return nil
 }
 
 // AppendPods appends the pods on a node to dst, by namespace and name. An
@@ -193,67 +200,4 @@ func (l *Layout) AppendPods(dst []*workload.Pod, node string) []*workload.Pod {
 	}
 	slices.SortFunc(dst[start:], func(a, b *workload.Pod) int { return a.Compare(b.Ref) })
 	return dst
-}
-
-func (l *Layout) checkMade() error {
-	if l == nil || l.slots == nil {
-		return invalid.Field("layout", "must come from NewLayout")
-	}
-	return nil
-}
-
-func (l *Layout) slotOf(node string) (slot, error) {
-	if err := l.checkMade(); err != nil {
-		return noSlot, err
-	}
-	at, known := l.slots[node]
-	if !known {
-		return noSlot, invalid.Field("node", "%q is not in the cluster", node)
-	}
-	return at, nil
-}
-
-func checkNode(node *workload.Node) error {
-	switch {
-	case node == nil:
-		return invalid.Field("node", "must not be nil")
-	case node.Name == "":
-		return invalid.Field("node.name", "must not be empty")
-	case node.MaxPods.Or(0) < 0:
-		return invalid.Field("nodes["+node.Name+"].allocatable.pods", "must not be negative")
-	}
-	if err := checkAmounts("allocatable", node.Allocatable); err != nil {
-		return invalid.Within("nodes["+node.Name+"]", err)
-	}
-	return nil
-}
-
-// checkPod checks a pod that takes the amounts that amountsOf gives.
-func checkPod(pod *workload.Pod, amountsOf func(*workload.Pod) workload.Resources) error {
-	if pod == nil {
-		return invalid.Field("pod", "must not be nil")
-	}
-	if err := cmp.Or(checkAmounts("requests", amountsOf(pod)), pod.Constraints.Validate()); err != nil {
-		return withinPod(pod, err)
-	}
-	return nil
-}
-
-func withinPod(pod *workload.Pod, err error) error {
-	return invalid.Within("pods["+pod.Ref.String()+"]", err)
-}
-
-// checkArrival makes sure that the books can take a pod and give it back exactly.
-func (l *Layout) checkArrival(pod *workload.Pod, at slot) error {
-	if err := checkPod(pod, (*workload.Pod).Held); err != nil {
-		return err
-	}
-	l.demands = appendDemands(l.demands[:0], pod.Held())
-	for _, d := range l.demands {
-		if d.amount > workload.MaxQuantity-l.requested(l.ledger(d.name), at) {
-			return withinPod(pod, invalid.Field("requests."+string(d.name),
-				"overflows the total on node %q", l.hosts[at].node.Name))
-		}
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/setpoint/setpoint/internal/invalid"
 	"github.com/setpoint/setpoint/workload"
 )
 
@@ -37,18 +36,6 @@ func appendDemands(dst []demand, requests workload.Resources) []demand {
 		dst = append(dst, demand{name, booked(name, amount)})
 	}
 	return dst
-}
-
-func checkAmounts(field string, amounts workload.Resources) error {
-	for name, amount := range amounts.All() {
-		if amount < 0 {
-			return invalid.Field(field+"."+string(name), "must not be negative")
-		}
-		if name == PodSlots {
-			return invalid.Field(field+"."+string(name), "is a count of pods, not a resource")
-		}
-	}
-	return nil
 }
 
 func allocatableOf(node *workload.Node, name workload.ResourceName) workload.Quantity {

@@ -3,7 +3,8 @@ package capacity
 import "github.com/setpoint/setpoint/workload"
 
 // Reason says why a node refuses a pod, in the scheduler's words. A shortage
-// of an extended resource is "Insufficient " and its name.
+// of an extended resource is "Insufficient " and its name. A
+// [RolloutCheck] has reasons of its own.
 type Reason string
 
 // The reasons of the scheduler's filters, in the order in which they run.
@@ -32,6 +33,22 @@ const (
 	// With these two the names contradict each other, so no node can ever fit.
 	ReasonMatchFieldsConflict Reason = "pod affinity terms conflict"
 	ReasonNodeNameConflict    Reason = "node(s) didn't satisfy plugin(s) [NodeAffinity NodeName] simultaneously"
+)
+
+// The reasons of a [RolloutCheck].
+const (
+	// ReasonNoRollout: the controller has no pods to replace, or never replaces them.
+	ReasonNoRollout Reason = "NoRollout"
+	// ReasonNoSurge: old pods make room for new ones, and that is enough.
+	ReasonNoSurge Reason = "NoSurge"
+	// ReasonSurgeFits: the whole surge fits beside the replicas.
+	ReasonSurgeFits Reason = "SurgeFits"
+	// ReasonSurgeSlowed: surge pods stay Pending for a while, but the rollout ends.
+	ReasonSurgeSlowed Reason = "SurgeSlowed"
+	// ReasonRolloutStalls: no new pod fits, and no more old ones may end.
+	ReasonRolloutStalls Reason = "RolloutStalls"
+	// ReasonReplicasDoNotFit: not even the replicas fit.
+	ReasonReplicasDoNotFit Reason = "ReplicasDoNotFit"
 )
 
 func shortageReason(name workload.ResourceName) Reason {

@@ -46,13 +46,7 @@ func (q *quota) judge(node slot) Reason {
 }
 
 // rulesOf returns the pod's rules. They hold until the next call or change.
-func (l *Layout) rulesOf(pod *workload.Pod) (*rules, error) {
-	if err := l.checkMade(); err != nil {
-		return nil, err
-	}
-	if err := checkPod(pod, (*workload.Pod).Requests); err != nil {
-		return nil, err
-	}
+func (l *Layout) rulesOf(pod *workload.Pod) *rules {
 	r := &l.rules
 	*r = rules{needs: r.needs[:0], takenPorts: r.takenPorts[:0], quotas: r.quotas[:0]}
 	if pod.Constraints != nil {
@@ -67,7 +61,7 @@ func (l *Layout) rulesOf(pod *workload.Pod) (*rules, error) {
 	l.addAffinity(r, pod)
 	l.addAntiAffinity(r, pod)
 	l.addBans(r, pod)
-	return r, nil
+	return r
 }
 
 func (l *Layout) addPorts(r *rules) {

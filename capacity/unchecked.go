@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,8 @@ import (
 )
 
 // unchecked lists what a verdict on the pod leaves out.
-func (l *Layout) unchecked(pod *workload.Pod, c *workload.Constraints) []workload.Unchecked {
+func (l *Layout) unchecked(pod *workload.Pod) []workload.Unchecked {
+	c := cmp.Or(pod.Constraints, &workload.Constraints{})
 	unchecked := slices.Clone(c.Unchecked)
 	if l.ownTermsGuess(pod, c.Affinity) || l.ownTermsGuess(pod, c.AntiAffinity) || l.bansGuess(pod) {
 		unchecked = append(unchecked, workload.UncheckedNamespaceLabels)

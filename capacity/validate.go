@@ -1,0 +1,88 @@
+package capacity
+
+import (
+	"cmp"
+
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+func (l *Layout) checkMade() error {
+	if l == nil || l.slots == nil {
+		return invalid.Field("layout", "must come from NewLayout")
+	}
+	return nil
+}
+
+func (l *Layout) slotOf(node string) (slot, error) {
+	if err := l.checkMade(); err != nil {
+		return noSlot, err
+	}
+	at, known := l.slots[node]
+	if !known {
+		return noSlot, invalid.Field("node", "%q is not in the cluster", node)
+	}
+	return at, nil
+}
+
+func checkNode(node *workload.Node) error {
+	switch {
+	case node == nil:
+		return invalid.Field("node", "must not be nil")
+	case node.Name == "":
+		return invalid.Field("node.name", "must not be empty")
+	case node.MaxPods.Or(0) < 0:
+		return invalid.Field("nodes["+node.Name+"].allocatable.pods", "must not be negative")
+	}
+	if err := checkAmounts("allocatable", node.Allocatable); err != nil {
+		return invalid.Within("nodes["+node.Name+"]", err)
+	}
+	return nil
+}
+
+// checkPod checks a pod that takes the amounts that amountsOf gives.
+func checkPod(pod *workload.Pod, amountsOf func(*workload.Pod) workload.Resources) error {
+	if pod == nil {
+		return invalid.Field("pod", "must not be nil")
+	}
+	if err := cmp.Or(checkAmounts("requests", amountsOf(pod)), pod.Constraints.Validate()); err != nil {
+		return withinPod(pod, err)
+	}
+	return nil
+}
+
+func withinPod(pod *workload.Pod, err error) error {
+	return invalid.Within("pods["+pod.Ref.String()+"]", err)
+}
+
+// checkArrival makes sure that the books can take a pod and give it back exactly.
+func (l *Layout) checkArrival(pod *workload.Pod, at slot) error {
+	if err := checkPod(pod, (*workload.Pod).Held); err != nil {
+		return err
+	}
+	l.demands = appendDemands(l.demands[:0], pod.Held())
+	for _, d := range l.demands {
+		if d.amount > workload.MaxQuantity-l.requested(l.ledger(d.name), at) {
+			return withinPod(pod, invalid.Field("requests."+string(d.name),
+				"overflows the total on node %q", l.hosts[at].node.Name))
+		}
+	}
+	return nil
+}
+
+// checkQuestion checks a pod whose place is asked for.
+func (l *Layout) checkQuestion(pod *workload.Pod) error {
+	return cmp.Or(l.checkMade(), checkPod(pod, (*workload.Pod).Requests))
+}
+
+func checkAmounts(field string, amounts workload.Resources) error {
+	for name, amount := range amounts.All() {
+		if amount < 0 {
+			return invalid.Field(field+"."+string(name), "must not be negative")
+		}
+		if name == PodSlots {
+			return invalid.Field(field+"."+string(name), "is a count of pods, not a resource")
+		}
+	}
+	return nil
+}
