@@ -113,11 +113,11 @@ func (s *Series) parseSeconds(cell string) (float64, error) {
 	return 0, errNotATime
 }
 
-// unixUnitsPerSecond recognizes a Unix time after the year 2001, in seconds or a
-// finer unit. It returns 0 for a number too small to be one.
+// unixUnitsPerSecond recognizes a Unix time from 2001 to 2286, in seconds or a
+// finer unit. It returns 0 for any other number.
 func unixUnitsPerSecond(value float64) float64 {
 	for _, perSecond := range []float64{1e9, 1e6, 1e3, 1} {
-		if value >= 1e9*perSecond {
+		if value >= 1e9*perSecond && value < 1e10*perSecond {
 			return perSecond
 		}
 	}

@@ -31,7 +31,7 @@ type yamlDocument struct {
 func (run *objectRun) yaml(in io.Reader, at Position) error {
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxObjectBytes)
-	lines.Split(scanLines)
+	lines.Split(new(lineSplitter).split)
 	at.Document++
 	doc := &yamlDocument{at: at}
 	for ; lines.Scan(); at.Line++ {
@@ -123,11 +123,24 @@ func isMarker(line []byte, marker string) bool {
 	return found && (len(rest) == 0 || isSpace(rest[0]))
 }
 
-// scanLines splits at YAML's line breaks: LF, CRLF and CR.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
+// lineSplitter splits at YAML's line breaks: LF, CRLF and CR. It remembers how
+// far it has searched, or one long line would take quadratic time.
+type lineSplitter struct{ searched int }
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := len(data)
+	if i := bytes.IndexAny(data[s.searched:], "\r\n"); i >= 0 {
+		end = s.searched + i
 	}
-	return bufio.ScanLines(data, atEOF)
+	s.searched = 0
+	switch rest := data[end:]; {
+	case bytes.HasPrefix(rest, []byte("\r\n")):
+		return end + 2, data[:end], nil
+	case len(rest) < 2 && !atEOF:
+		s.searched = end
+		return 0, nil, nil
+	case len(data) == 0:
+		return 0, nil, nil
+	}
+	return min(end+1, len(data)), data[:end], nil
 }
