@@ -1,0 +1,174 @@
+// Package scenario reads the files that describe a run of the pool simulator.
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/pool"
+	"github.com/setpoint/setpoint/sim"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// Defaults returns the settings that a file or a command line need not give.
+func Defaults() sim.PoolScenario {
+	return sim.PoolScenario{Seed: 1, Termination: sim.PoolSpan{Min: 5 * time.Second}}
+}
+
+// poolFile is version 1 of the format. Its names are those in the errors of
+// [sim.PoolScenario.Validate].
+type poolFile struct {
+	Version  int            `json:"version"`
+	Pool     poolSection    `json:"pool"`
+	Duration input.Duration `json:"duration"`
+	Tick     input.Duration `json:"tick"`
+	Seed     uint64         `json:"seed"`
+
+	Arrivals     []arrivalsEntry `json:"arrivals"`
+	ArrivalsFile string          `json:"arrivalsFile"`
+	Timeout      input.Duration  `json:"timeout"`
+	Hold         *span           `json:"hold"`
+	Recycle      string          `json:"recycle"`
+
+	Startup     *span   `json:"startup"`
+	NeverReady  float64 `json:"neverReady"`
+	Termination span    `json:"termination"`
+	ClusterPods int32   `json:"clusterPods"`
+
+	Cache   cacheSection  `json:"cache"`
+	Resizes []resizeEntry `json:"resizes"`
+}
+
+type poolSection struct {
+	PoolMin        int32                    `json:"poolMin"`
+	PoolMax        *int32                   `json:"poolMax"`
+	BufferMin      int32                    `json:"bufferMin"`
+	BufferMax      *int32                   `json:"bufferMax"`
+	MaxUnavailable *workload.CountOrPercent `json:"maxUnavailable"`
+	UnseenTimeout  *input.Duration          `json:"unseenTimeout"`
+	ScaleInDelay   *input.Duration          `json:"scaleInDelay"`
+	Memory         *input.Duration          `json:"memory"`
+	WaitCost       workload.Optional[int32] `json:"waitCost"`
+	ReadyDeadline  *input.Duration          `json:"readyDeadline"`
+}
+
+type arrivalsEntry struct {
+	At        input.Duration `json:"at"`
+	Requests  int32          `json:"requests"`
+	Every     input.Duration `json:"every"`
+	Times     int32          `json:"times"`
+	PerSecond float64        `json:"perSecond"`
+	For       input.Duration `json:"for"`
+}
+
+type cacheSection struct {
+	Lag    input.Duration `json:"lag"`
+	Loss   float64        `json:"loss"`
+	Relist input.Duration `json:"relist"`
+}
+
+type resizeEntry struct {
+	At      input.Duration `json:"at"`
+	PoolMax *int32         `json:"poolMax"`
+}
+
+// ReadPool reads a scenario file, and the arrivals file that it may name. The
+// result is valid.
+func ReadPool(reader *input.Reader, path string) (sim.PoolScenario, error) {
+	defaults := Defaults()
+	file := poolFile{Seed: defaults.Seed, Termination: span(defaults.Termination)}
+	if err := reader.Config(path, &file); err != nil {
+		return sim.PoolScenario{}, err
+	}
+	if field := file.missingField(); field != "" {
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", path, invalid.Field(field, "is required"))
+	}
+	scenario := file.scenario()
+	if name := file.ArrivalsFile; name != "" {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(filepath.Dir(path), name)
+		}
+		arrivals, err := ReadArrivals(reader, name)
+		if err != nil {
+			return sim.PoolScenario{}, fmt.Errorf("%s: arrivalsFile: %w", path, err)
+		}
+		scenario.Arrivals = append(scenario.Arrivals, arrivals...)
+	}
+	if err := scenario.Validate(); err != nil {
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return scenario, nil
+}
+
+// missingField names a field whose zero would be a surprising default.
+func (f *poolFile) missingField() string {
+	switch {
+	case f.Pool.PoolMax == nil:
+		return "pool.poolMax"
+	case f.Pool.BufferMax == nil:
+		return "pool.bufferMax"
+	case f.Startup == nil:
+		return "startup"
+	case f.Hold == nil:
+		return "hold"
+	}
+	for i, resize := range f.Resizes {
+		if resize.PoolMax == nil {
+			return fmt.Sprintf("resizes[%d].poolMax", i)
+		}
+	}
+	return ""
+}
+
+func (f *poolFile) scenario() sim.PoolScenario {
+	scenario := sim.PoolScenario{
+		Pool:        f.Pool.config(),
+		Duration:    time.Duration(f.Duration),
+		Tick:        time.Duration(f.Tick),
+		Seed:        f.Seed,
+		Timeout:     time.Duration(f.Timeout),
+		Hold:        sim.PoolSpan(*f.Hold),
+		Recycle:     sim.PoolRecycle(strings.ToLower(f.Recycle)),
+		Startup:     sim.PoolSpan(*f.Startup),
+		NeverReady:  f.NeverReady,
+		Termination: sim.PoolSpan(f.Termination),
+		ClusterPods: f.ClusterPods,
+		Cache:       sim.PoolCache{Lag: time.Duration(f.Cache.Lag), Loss: f.Cache.Loss, Relist: time.Duration(f.Cache.Relist)},
+	}
+	for _, entry := range f.Arrivals {
+		scenario.Arrivals = append(scenario.Arrivals, sim.PoolArrivals{
+			At: time.Duration(entry.At), Requests: entry.Requests, Every: time.Duration(entry.Every), Times: entry.Times,
+			PerSecond: entry.PerSecond, For: time.Duration(entry.For),
+		})
+	}
+	for _, entry := range f.Resizes {
+		scenario.Resizes = append(scenario.Resizes, sim.PoolResize{At: time.Duration(entry.At), PoolMax: *entry.PoolMax})
+	}
+	return scenario
+}
+
+func (p *poolSection) config() pool.Config {
+	config := pool.Config{
+		PoolMin: p.PoolMin, PoolMax: *p.PoolMax, BufferMin: p.BufferMin, BufferMax: *p.BufferMax,
+		UnseenTimeout: optionalDuration(p.UnseenTimeout),
+		ScaleInDelay:  optionalDuration(p.ScaleInDelay),
+		Memory:        optionalDuration(p.Memory),
+		WaitCost:      p.WaitCost,
+		ReadyDeadline: optionalDuration(p.ReadyDeadline),
+	}
+	if p.MaxUnavailable != nil {
+		config.MaxUnavailable = workload.Some(*p.MaxUnavailable)
+	}
+	return config
+}
+
+func optionalDuration(d *input.Duration) workload.Optional[time.Duration] {
+	if d == nil {
+		return workload.Optional[time.Duration]{}
+	}
+	return workload.Some(time.Duration(*d))
+}
