@@ -7,7 +7,23 @@ import (
 	"github.com/setpoint/setpoint/workload"
 )
 
-// change is a create or delete that the controller's cache has not yet shown.
+// Change is a create or delete that the controller's cache has not yet shown.
+type Change struct {
+	workload.Ref
+	Delete bool
+}
+
+// AppendUnseen appends the changes that the state expects, ordered by pod. A
+// controller that saves its state before it acts can send them again after a
+// crash: a name can be created, and deleted, only once.
+func (s State) AppendUnseen(dst []Change) []Change {
+	for _, c := range s.changes() {
+		dst = append(dst, Change{Ref: c.pod, Delete: c.isDelete})
+	}
+	return dst
+}
+
+// change is a [Change] as the state keeps it.
 type change struct {
 	pod      workload.Ref
 	isDelete bool
