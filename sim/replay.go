@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/hpa"
+	"github.com/setpoint/setpoint/internal/invalid"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// ReplayConfig is an autoscaler and its target at the start of a trace.
+type ReplayConfig struct {
+	Spec     hpa.Spec
+	Replicas int32
+	// ScaledToZero says that it was the autoscaler that left the target at zero.
+	// Otherwise a target that starts at zero stays there, as in Kubernetes.
+	ScaledToZero bool
+	// Progress, if set, is told now and then what share of the trace is done.
+	Progress func(done float64)
+}
+
+// TraceRow is what the metrics APIs report at one time.
+type TraceRow struct {
+	At time.Duration
+	// Values has an entry for each of the spec's metrics, in the terms of
+	// [hpa.Reading.Value]. An absent one is a missing metric.
+	Values []workload.Optional[workload.Quantity]
+}
+
+// ReplayStep is the outcome of one row's sync. The fields are those of [hpa.Decision].
+type ReplayStep struct {
+	At          time.Duration
+	Current     int32
+	Proposed    workload.Optional[int32]
+	Recommended int32
+	Replicas    int32
+	Reason      hpa.Reason
+}
+
+// ReplayResult is each step of a replay, and their summary. For the sums, a
+// step lasts until the next one.
+type ReplayResult struct {
+	Steps []ReplayStep
+
+	// Lowest and Highest are the extremes of the count after a sync.
+	Lowest, Highest      int32
+	ScaleUps, ScaleDowns int
+	// Failed counts the syncs that a missing metric stopped.
+	Failed     int
+	PodSeconds float64
+	// Below and Above are how long windows and policies kept the count under or
+	// over the recommendation.
+	Below, Above time.Duration
+}
+
+// Replay runs one sync for each row, at that row's time, with every pod ready.
+// The loop is open: the values are taken as recorded, whatever the count.
+func Replay(config ReplayConfig, trace []TraceRow) (ReplayResult, error) {
+	if err := config.Validate(); err != nil {
+		return ReplayResult{}, err
+	}
+	metrics := len(config.Spec.WithDefaults().Metrics)
+	if err := validateTrace(trace, metrics); err != nil {
+		return ReplayResult{}, err
+	}
+	observation := hpa.Observation{
+		Replicas:     config.Replicas,
+		ScaledToZero: workload.Some(config.ScaledToZero),
+		Readings:     make([]hpa.Reading, metrics),
+	}
+	result := ReplayResult{Steps: make([]ReplayStep, 0, len(trace))}
+	var state hpa.State
+	for i, row := range trace {
+		for m, value := range row.Values {
+			observation.Readings[m].Value = value
+		}
+		decision, next, err := hpa.Step(config.Spec, observation, state, time.Unix(0, 0).Add(row.At))
+		if err != nil {
+			return ReplayResult{}, invalid.Within(fmt.Sprintf("trace[%d]", i), err)
+		}
+		state = next
+		observation = hpa.Observation{Replicas: decision.Replicas, Readings: observation.Readings}
+		result.add(row.At, &decision)
+		if config.Progress != nil && i%1024 == 0 {
+			config.Progress(float64(i) / float64(len(trace)))
+		}
+	}
+	return result, nil
+}
+
+// Validate returns an error that names the first bad field.
+func (c ReplayConfig) Validate() error {
+	if c.Replicas < 0 {
+		return invalid.Field("replicas", "must not be negative")
+	}
+	return invalid.Within("spec", c.Spec.Validate())
+}
+
+func validateTrace(trace []TraceRow, metrics int) error {
+	for i, row := range trace {
+		switch {
+		case len(row.Values) != metrics:
+			return invalid.Field(fmt.Sprintf("trace[%d].values", i), "has %d entries, but needs one for each metric: %d", len(row.Values), metrics)
+		case i > 0 && row.At < trace[i-1].At:
+			return invalid.Field(fmt.Sprintf("trace[%d].at", i), "is before that of the row above")
+		case row.At-trace[0].At < 0:
+			return invalid.Field(fmt.Sprintf("trace[%d].at", i), "is more than 292 years after the first row")
+		}
+	}
+	return nil
+}
+
+func (r *ReplayResult) add(at time.Duration, decision *hpa.Decision) {
+	if len(r.Steps) == 0 {
+		r.Lowest = decision.Replicas
+	} else {
+		r.addTime(r.Steps[len(r.Steps)-1], at)
+	}
+	r.Lowest, r.Highest = min(r.Lowest, decision.Replicas), max(r.Highest, decision.Replicas)
+	switch {
+	case decision.Replicas > decision.Current:
+		r.ScaleUps++
+	case decision.Replicas < decision.Current:
+		r.ScaleDowns++
+	case decision.Deciding.IsSet() && !decision.Proposed.IsSet():
+		r.Failed++
+	}
+	r.Steps = append(r.Steps, ReplayStep{
+		At: at, Current: decision.Current, Proposed: decision.Proposed,
+		Recommended: decision.Recommended, Replicas: decision.Replicas, Reason: decision.Reason,
+	})
+}
+
+func (r *ReplayResult) addTime(step ReplayStep, until time.Duration) {
+	lasted := until - step.At
+	r.PodSeconds += float64(step.Replicas) * lasted.Seconds()
+	switch {
+	case step.Replicas < step.Recommended:
+		r.Below += lasted
+	case step.Replicas > step.Recommended:
+		r.Above += lasted
+	}
+}
