@@ -13,7 +13,6 @@
 //   - [Quantity], [Resources], [CountOrPercent] and [Selector] convert single fields.
 //   - [Snapshot] gathers a whole cluster, with its [Controller] and [Budget]
 //     objects. [BudgetStatus] writes a budget's status back.
-//   - [Quantity], [Resources] and [CountOrPercent] convert single fields.
 //
 // Converters apply the defaulting of the Kubernetes 1.37 API server, so a
 // manifest and its live object give the same result. They never change their
