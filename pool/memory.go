@@ -50,8 +50,11 @@ func (r reserve) update(c Config, n Counts, now int64) reserve {
 		return reserve{level: level}
 	case slope == r.slope && now-r.since < int64(c.memory()/time.Millisecond):
 		return r
+	case r.slope != 0:
+		// A clock that went back must not count the same time twice.
+		now = max(now, r.since)
 	}
-	return reserve{level: level, slope: slope, since: max(now, r.since)}
+	return reserve{level: level, slope: slope, since: now}
 }
 
 // pods returns the reserve in whole pods.

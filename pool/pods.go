@@ -71,6 +71,9 @@ func StepPods(config Config, observed Observation, state State, now time.Time) (
 	}
 	r := round{config: config, pods: observed.Pods, now: now}
 	r.state = state.settle(config, observed.Pods, now.UnixMilli())
+	if config.steady() {
+		r.unseenDeletes = r.state.unseen
+	}
 	counts, nextTimeout := r.count()
 	counts.Waiting = observed.Waiting
 
@@ -92,7 +95,7 @@ func StepPods(config Config, observed Observation, state State, now time.Time) (
 func AppendAvailable(dst []int, pods []Pod, state State) []int {
 	start := len(dst)
 	for i := range pods {
-		if pod := &pods[i]; pod.Use == Idle && pod.ready() && !state.deleting(pod) {
+		if pod := &pods[i]; pod.Use == Idle && pod.ready() && !pod.Terminating && !state.unseen.deletes(pod) {
 			dst = append(dst, i)
 		}
 	}
@@ -106,11 +109,13 @@ type round struct {
 	pods   []Pod
 	state  State
 	now    time.Time
+	// unseenDeletes is set for Steady, which takes those pods as terminating.
+	unseenDeletes *changeSet
 }
 
 // terminating tells whether the policy sees the pod as on its way out.
 func (r *round) terminating(pod *Pod) bool {
-	return pod.Terminating || r.config.steady() && r.state.deleting(pod)
+	return pod.Terminating || r.unseenDeletes.deletes(pod)
 }
 
 // count also returns the time until the next pod is overdue or the next unseen

@@ -20,8 +20,7 @@ import (
 type State struct {
 	reserve reserve
 	surplus surplusTimer
-	// unseen is nil if there is no change. States share it and never write to it.
-	unseen *[]change
+	unseen  *changeSet
 }
 
 // Equal reports whether two states hold the same memory. A controller need not

@@ -48,23 +48,61 @@ func (s State) ExpectCreate(now time.Time, pods ...workload.Ref) State {
 // server has refused to create or delete them. After a call that timed out, and
 // so may have worked, do not.
 func (s State) Forget(pods ...workload.Ref) State {
-	kept := slices.DeleteFunc(slices.Clone(s.changes()), func(c change) bool { return slices.Contains(pods, c.pod) })
+	forgotten := make(map[workload.Ref]bool, len(pods))
+	for _, pod := range pods {
+		forgotten[pod] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(s.changes()), func(c change) bool { return forgotten[c.pod] })
 	return s.withChanges(kept)
 }
 
-// changes are sorted by pod, with one for each pod at most.
+// changeSet is never written after it is made, so states can share it. Nil is empty.
+type changeSet struct {
+	// sorted is ordered by pod, with one change for each pod at most.
+	sorted []change
+	// endings marks the [ending] of each name. Every pod is looked up in every
+	// round and few have a change, so this spares most of the searches.
+	endings [256]bool
+}
+
+// ending hashes the last two bytes, which is where the names of a pool's pods differ.
+func ending(name string) byte {
+	if len(name) < 2 {
+		return 0
+	}
+	return 31*name[len(name)-2] + name[len(name)-1]
+}
+
+func (set *changeSet) mayHold(pod *Pod) bool { return set != nil && set.endings[ending(pod.Name)] }
+
+// find returns the position of the change to a pod.
+func (set *changeSet) find(pod *Pod) (int, bool) {
+	return slices.BinarySearchFunc(set.sorted, pod.Ref, func(c change, ref workload.Ref) int { return c.pod.Compare(ref) })
+}
+
+// deletes reports whether the pod's delete is still unseen.
+func (set *changeSet) deletes(pod *Pod) bool {
+	if !set.mayHold(pod) {
+		return false
+	}
+	i, found := set.find(pod)
+	return found && set.sorted[i].isDelete
+}
+
 func (s State) changes() []change {
 	if s.unseen == nil {
 		return nil
 	}
-	return *s.unseen
+	return s.unseen.sorted
 }
 
-func (s State) withChanges(changes []change) State {
+func (s State) withChanges(sorted []change) State {
 	s.unseen = nil
-	if len(changes) > 0 {
-		kept := changes // only this copy escapes, so an empty list costs no allocation
-		s.unseen = &kept
+	if len(sorted) > 0 {
+		s.unseen = &changeSet{sorted: sorted}
+	}
+	for _, c := range sorted {
+		s.unseen.endings[ending(c.pod.Name)] = true
 	}
 	return s
 }
@@ -79,35 +117,6 @@ func (s State) record(changes []change) State {
 	return s.withChanges(slices.CompactFunc(all, func(a, b change) bool { return a.pod == b.pod }))
 }
 
-// find returns the position of the change to a pod.
-func (s State) find(pod workload.Ref) (int, bool) {
-	changes := s.changes()
-	// This runs for every pod of every round, and a search written out takes
-	// a third of the time of slices.BinarySearchFunc.
-	low, high := 0, len(changes)
-	for low < high {
-		middle := (low + high) / 2
-		switch order := changes[middle].pod.Compare(pod); {
-		case order == 0:
-			return middle, true
-		case order < 0:
-			low = middle + 1
-		default:
-			high = middle
-		}
-	}
-	return 0, false
-}
-
-// deleting reports whether the pod's deletion has begun, seen or not.
-func (s State) deleting(pod *Pod) bool {
-	if pod.Terminating || s.unseen == nil {
-		return pod.Terminating
-	}
-	i, found := s.find(pod.Ref)
-	return found && s.changes()[i].isDelete
-}
-
 // settle drops the changes that the pods show, and those that have timed out.
 func (s State) settle(c Config, pods []Pod, now int64) State {
 	changes := s.changes()
@@ -116,7 +125,10 @@ func (s State) settle(c Config, pods []Pod, now int64) State {
 	}
 	seen := make([]*Pod, len(changes))
 	for i := range pods {
-		if at, found := s.find(pods[i].Ref); found {
+		if !s.unseen.mayHold(&pods[i]) {
+			continue
+		}
+		if at, found := s.unseen.find(&pods[i]); found {
 			seen[at] = &pods[i]
 		}
 	}

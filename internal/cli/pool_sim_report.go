@@ -104,11 +104,7 @@ func (o *poolSimOptions) export(runs []poolRun) error {
 	if o.plot == "" {
 		return nil
 	}
-	drawing := figure.Figure{SameScale: true}
-	for _, run := range runs {
-		drawing.Panels = append(drawing.Panels, run.panel())
-	}
-	return drawing.Save(o.plot)
+	return poolFigure(runs).Save(o.plot)
 }
 
 func poolSeries(runs []poolRun) [][]string {
@@ -131,26 +127,24 @@ func poolSeries(runs []poolRun) [][]string {
 	return rows
 }
 
-func (run *poolRun) panel() figure.Panel {
-	line := func(name string, dashed bool, value func(sim.PoolSample) int64) figure.Line {
-		l := figure.Line{Name: name, Dashed: dashed}
-		for _, sample := range run.samples {
-			l.Seconds, l.Values = append(l.Seconds, sample.Time.Seconds()), append(l.Values, float64(value(sample)))
+// poolFigure has one panel for each measure, and in it one line for each policy.
+func poolFigure(runs []poolRun) figure.Figure {
+	panel := func(title, unit string, value func(sim.PoolSample) int64) figure.Panel {
+		p := figure.Panel{Title: title, Unit: unit}
+		for _, run := range runs {
+			line := figure.Line{Name: string(run.policy)}
+			for _, sample := range run.samples {
+				line.Seconds = append(line.Seconds, sample.Time.Seconds())
+				line.Values = append(line.Values, float64(value(sample)))
+			}
+			p.Lines = append(p.Lines, line)
 		}
-		return l
+		return p
 	}
-	r := &run.result
-	return figure.Panel{
-		Title: fmt.Sprintf("%s: %d timed out, %s trimmed, %.0f idle pod-seconds",
-			run.policy, r.TimedOut, plural(r.TrimmedStarting, "starting pod"), r.IdlePodSeconds),
-		Unit: "pods or requests",
-		Lines: []figure.Line{
-			line("allocated", false, func(s sim.PoolSample) int64 { return int64(s.Allocated) }),
-			line("starting or Pending", false, func(s sim.PoolSample) int64 { return int64(s.Starting + s.Pending) }),
-			line("Ready and idle", false, func(s sim.PoolSample) int64 { return int64(s.Ready) }),
-			line("requests waiting", false, func(s sim.PoolSample) int64 { return int64(s.Waiting) }),
-			line("trimmed so far", true, func(s sim.PoolSample) int64 { return s.Trimmed }),
-			line("timed out so far", true, func(s sim.PoolSample) int64 { return s.TimedOut }),
-		},
-	}
+	return figure.Figure{Panels: []figure.Panel{
+		panel("Pods in use", "pods", func(s sim.PoolSample) int64 { return int64(s.Allocated) }),
+		panel("Idle pods, starting or Ready (the cost)", "pods", func(s sim.PoolSample) int64 { return int64(s.Starting + s.Ready) }),
+		panel("Pods trimmed so far", "pods", func(s sim.PoolSample) int64 { return s.Trimmed }),
+		panel("Requests timed out so far", "requests", func(s sim.PoolSample) int64 { return s.TimedOut }),
+	}}
 }
