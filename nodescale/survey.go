@@ -117,8 +117,10 @@ func (s *survey) layOut(order []*site) (*capacity.Layout, error) {
 	return layout, nil
 }
 
-func (s *site) beingDeleted() bool {
-	return slices.ContainsFunc(s.node.Taints, func(t workload.Taint) bool { return t.Key == toBeDeletedTaint })
+func (s *site) beingDeleted() bool { return hasDeletionTaint(s.node) }
+
+func hasDeletionTaint(node *workload.Node) bool {
+	return slices.ContainsFunc(node.Taints, func(t workload.Taint) bool { return t.Key == toBeDeletedTaint })
 }
 
 func (s *site) takesPods() bool { return !s.node.NotReady && !s.beingDeleted() }

@@ -49,7 +49,7 @@ func templateOf(group *groupState, daemonSets []*workload.Pod) *template {
 
 func (t *template) addDaemons(daemonSets []*workload.Pod, wanted func(*workload.Pod) bool) {
 	for _, pod := range daemonSets {
-		if wanted(pod) && pod.Constraints.Selects(&t.node) && pod.Constraints.Tolerates(t.node.Taints...) {
+		if wanted(pod) && owners.DaemonRunsOn(pod, &t.node) {
 			t.daemons = append(t.daemons, pod)
 		}
 	}
@@ -115,7 +115,7 @@ func daemonSetPods(cluster *workload.Cluster) []*workload.Pod {
 	}
 	for i := range cluster.Controllers {
 		if c := &cluster.Controllers[i]; c.Kind == owners.DaemonSet {
-			pods = append(pods, &c.Template)
+			pods = append(pods, owners.DaemonPod(&c.Template))
 		}
 	}
 	slices.SortFunc(pods, byName)
@@ -124,11 +124,7 @@ func daemonSetPods(cluster *workload.Cluster) []*workload.Pod {
 
 // unpinned drops the node affinity with which a DaemonSet ties a pod to one node.
 func unpinned(pod *workload.Pod) *workload.Pod {
-	loose := *pod
-	if pod.Constraints != nil {
-		constraints := *pod.Constraints
-		constraints.NodeAffinity = nil
-		loose.Constraints = &constraints
-	}
-	return &loose
+	loose := owners.DaemonPod(pod)
+	loose.Constraints.NodeAffinity = nil
+	return loose
 }

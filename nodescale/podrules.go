@@ -1,0 +1,178 @@
+package nodescale
+
+import (
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/disruption"
+	"github.com/setpoint/setpoint/internal/owners"
+	"github.com/setpoint/setpoint/workload"
+)
+
+const systemNamespace = "kube-system"
+
+// podRules decides what each pod means for the removal of its node.
+type podRules struct {
+	config    *DownConfig
+	now       time.Time
+	index     owners.Index
+	budgetsOf map[*workload.Pod][]*account
+}
+
+// account is what a budget has left, as the plan spends it.
+type account struct {
+	workload.Ref
+	left int64
+}
+
+func newPodRules(config *DownConfig, cluster *workload.Cluster, now time.Time) (*podRules, error) {
+	statuses, err := disruption.Statuses(cluster, now)
+	if err != nil {
+		return nil, err
+	}
+	selected := 0
+	for i := range statuses {
+		selected += len(statuses[i].Pods)
+	}
+	rules := &podRules{config, now, owners.NewIndex(cluster), make(map[*workload.Pod][]*account, selected)}
+	for i := range statuses {
+		alone := []*account{{statuses[i].Budget.Ref, int64(statuses[i].DisruptionsAllowed)}}
+		for _, pod := range statuses[i].Pods {
+			if earlier := rules.budgetsOf[pod]; earlier != nil {
+				rules.budgetsOf[pod] = slices.Concat(earlier, alone)
+			} else {
+				rules.budgetsOf[pod] = alone
+			}
+		}
+	}
+	return rules, nil
+}
+
+// ruling is what the first rule that matches says about a pod.
+type ruling struct {
+	// moves is true if the pod needs another node, once nothing blocks it.
+	moves bool
+	// blocks is empty if the pod lets its node go, as far as it alone can tell.
+	blocks Reason
+	// asksBudgets is true if no rule before the budgets' matched.
+	asksBudgets bool
+}
+
+func (r *podRules) rule(pod *workload.Pod) ruling {
+	if pod.Static || longTerminating(pod, r.now) {
+		return ruling{}
+	}
+	if reason := r.ownerObjects(pod); reason != "" {
+		return ruling{moves: reason == MinReplicasReached, blocks: reason}
+	}
+	unbudgetedSystemPod := !r.config.EvictSystemPods && pod.Namespace == systemNamespace && len(r.budgetsOf[pod]) == 0
+	switch {
+	case isDaemon(pod):
+		return ruling{}
+	case pod.Removal.SafeToEvict == workload.EvictAlways:
+		return ruling{moves: true}
+	case pod.Removal.SafeToEvict == workload.EvictOnCompletion:
+		return ruling{blocks: BlockedByOnCompletionPod}
+	case !r.replicated(pod):
+		return ruling{moves: true, blocks: NotReplicated}
+	case unbudgetedSystemPod && (pod.Created.IsZero() || !r.now.After(r.comesOfAge(pod))):
+		return ruling{moves: true, blocks: UnmovableKubeSystemPod}
+	case unbudgetedSystemPod:
+		return ruling{moves: true}
+	case pod.Removal.SafeToEvict == workload.EvictNever:
+		return ruling{moves: true, blocks: NotSafeToEvictAnnotation}
+	case pod.Removal.LocalStorage && !r.config.EvictLocalStorage:
+		return ruling{moves: true, blocks: LocalStorageRequested}
+	}
+	return ruling{moves: true, asksBudgets: true}
+}
+
+// ownerObjects is the rule of minimum replicas. An owner that the cluster merely
+// leaves out is taken to exist and to be large enough.
+func (r *podRules) ownerObjects(pod *workload.Pod) Reason {
+	key := owners.KeyOf(pod.Namespace, pod.Owner)
+	counted := key.Is(owners.ReplicaSet) || key.Is(owners.ReplicationController)
+	listed := counted || key.Is(owners.DaemonSet) || key.Is(owners.Job) || key.Is(owners.StatefulSet)
+	if r.config.EvictCustomControllerPods || !listed {
+		return ""
+	}
+	switch owner, gone := r.index.Find(pod.Namespace, pod.Owner); {
+	case gone:
+		return ControllerNotFound
+	case counted && owner != nil && owner.Scale() < r.config.MinReplicas:
+		return MinReplicasReached
+	}
+	return ""
+}
+
+func (r *podRules) replicated(pod *workload.Pod) bool {
+	switch pod.Owner.Kind {
+	case owners.ReplicaSet, owners.ReplicationController, owners.StatefulSet, owners.Job:
+		return true
+	}
+	return pod.Owner.Kind != "" && r.config.EvictCustomControllerPods
+}
+
+func (r *podRules) comesOfAge(pod *workload.Pod) time.Time {
+	return pod.Created.Add(r.config.SystemPodAge.Or(defaultSystemPodAge))
+}
+
+// review returns the pods that would need another node, and what the pods hold
+// against their node's removal, with the budgets as the plan has left them so far.
+func (r *podRules) review(pods []*workload.Pod) (movers []*workload.Pod, obstacles []Obstacle) {
+	movers = make([]*workload.Pod, 0, len(pods))
+	for _, pod := range pods {
+		ruling := r.rule(pod)
+		if ruling.moves {
+			movers = append(movers, pod)
+		}
+		if ruling.blocks != "" {
+			obstacles = append(obstacles, r.obstacle(pod, ruling.blocks))
+		}
+		if ruling.asksBudgets {
+			obstacles = r.appendSpentBudgets(obstacles, pod)
+		}
+	}
+	return movers, obstacles
+}
+
+func (r *podRules) obstacle(pod *workload.Pod, reason Reason) Obstacle {
+	obstacle := Obstacle{Reason: reason, Pods: []*workload.Pod{pod}}
+	switch {
+	case reason == MinReplicasReached:
+		obstacle.Count = int64(r.config.MinReplicas)
+	case reason == UnmovableKubeSystemPod && !pod.Created.IsZero():
+		obstacle.Until = r.comesOfAge(pod)
+	}
+	return obstacle
+}
+
+// appendSpentBudgets gathers the pods of one budget in one obstacle. A budget with
+// a single disruption left blocks none of them: they can go one after another.
+func (r *podRules) appendSpentBudgets(obstacles []Obstacle, pod *workload.Pod) []Obstacle {
+	for _, budget := range r.budgetsOf[pod] {
+		if budget.left >= 1 {
+			continue
+		}
+		at := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.Reason == NotEnoughPdb && o.Budget == budget.Ref })
+		if at < 0 {
+			at = len(obstacles)
+			obstacles = append(obstacles, Obstacle{Reason: NotEnoughPdb, Budget: budget.Ref, Count: 1 - budget.left})
+		}
+		obstacles[at].Pods = append(obstacles[at].Pods, pod)
+	}
+	return obstacles
+}
+
+// spend charges the pods to their budgets, and reports whether the eviction API
+// would refuse one of them if they were all evicted at once.
+func (r *podRules) spend(pods []*workload.Pod) (risky bool) {
+	for _, pod := range pods {
+		budgets := r.budgetsOf[pod]
+		for _, budget := range budgets {
+			budget.left--
+			risky = risky || budget.left < 0 || len(budgets) > 1
+		}
+	}
+	return risky
+}
