@@ -32,16 +32,7 @@ func validateReserved(field string, reserved workload.Resources) error {
 	if len(reserved.Extended) > 0 {
 		return invalid.Field(field, "can hold only cpu, memory and ephemeral-storage")
 	}
-	return refuseNegative(field, reserved)
-}
-
-func refuseNegative(field string, amounts workload.Resources) error {
-	for name, amount := range amounts.All() {
-		if amount < 0 {
-			return invalid.Field(field+"."+string(name), "must not be negative")
-		}
-	}
-	return nil
+	return checkAmounts(field, reserved)
 }
 
 // Breakdown shows where a node's capacity goes.
@@ -65,7 +56,7 @@ type Breakdown struct {
 //
 // Huge pages come off the memory too. Soft thresholds do not count.
 func Allocatable(capacity workload.Resources, reservation Reservation) (Breakdown, error) {
-	if err := cmp.Or(refuseNegative("capacity", capacity), reservation.Validate()); err != nil {
+	if err := cmp.Or(checkAmounts("capacity", capacity), reservation.Validate()); err != nil {
 		return Breakdown{}, err
 	}
 	b := Breakdown{EvictionThreshold: workload.Resources{
