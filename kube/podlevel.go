@@ -46,25 +46,39 @@ type requestAndLimit struct{ request, limit workload.Quantity }
 func defaultPodLevel(pod *corev1.Pod, name workload.ResourceName, own, sum requestAndLimit) requestAndLimit {
 	hasRequest, hasLimit := stated(pod.Spec.Resources, corev1.ResourceName(name))
 	someRequest, allLimit := containerCoverage(&pod.Spec, corev1.ResourceName(name))
-	// Kubernetes 1.37 completes more than earlier versions did, but only when it
-	// creates the pod. A pod that is already stored keeps what it was given.
-	stored := pod.UID != "" && !pod.CreationTimestamp.IsZero()
 
 	result := own
 	if name.IsHugePages() && !hasRequest && !hasLimit {
 		result.limit, hasLimit = sum.limit, true
 	}
 	switch {
-	case hasRequest, stored && len(pod.Spec.Resources.Limits) == 0 && !name.IsHugePages():
-	case someRequest && !name.IsHugePages():
+	case hasRequest:
+	case someRequest && !name.IsHugePages() && takesContainerRequests(pod):
 		result.request = sum.request
 	default:
 		result.request = result.limit
 	}
-	if !hasLimit && allLimit && !stored {
+	if !hasLimit && allLimit && !isStored(pod) {
 		result.limit = max(result.request, sum.limit)
 	}
 	return result
+}
+
+// hasPodLevelRequest reports whether defaulting leaves the pod with a pod-level
+// request for CPU or memory, which may be zero.
+func hasPodLevelRequest(pod *corev1.Pod, name corev1.ResourceName) bool {
+	hasRequest, hasLimit := stated(pod.Spec.Resources, name)
+	someRequest, _ := containerCoverage(&pod.Spec, name)
+	return hasRequest || hasLimit || someRequest && takesContainerRequests(pod)
+}
+
+// isStored reports whether an API server has created the pod. Kubernetes 1.37
+// completes more of the pod level than earlier versions did, but only then, so
+// a stored pod gets just what every version gives.
+func isStored(pod *corev1.Pod) bool { return pod.UID != "" && !pod.CreationTimestamp.IsZero() }
+
+func takesContainerRequests(pod *corev1.Pod) bool {
+	return len(pod.Spec.Resources.Limits) > 0 || !isStored(pod)
 }
 
 // podLevelNames lists CPU, memory, and the huge pages that the pod or its

@@ -11,10 +11,20 @@ import (
 
 // podStatusRequests is what the kubelet reports for a pod as a whole.
 type podStatusRequests struct {
-	// requests is the larger of status.allocatedResources and status.resources.requests.
+	// present is true if status.resources is set.
+	present bool
+	// running is status.resources.requests, and allocated is status.allocatedResources.
+	running, allocated corev1.ResourceList
+	// requests is the larger of the two.
 	requests workload.Resources
-	// present is true if status.resources is set, and complete if both lists are.
-	present, complete bool
+}
+
+func (s *podStatusRequests) complete() bool { return s.running != nil && s.allocated != nil }
+
+func (s *podStatusRequests) names(name corev1.ResourceName) bool {
+	_, running := s.running[name]
+	_, allocated := s.allocated[name]
+	return running || allocated
 }
 
 // PodStatus gained these two fields in k8s.io/api v0.35. This package also
@@ -44,8 +54,9 @@ func readPodStatus(status *corev1.PodStatus) (podStatusRequests, error) {
 		return podStatusRequests{}, invalid.Within("status.allocatedResources", err)
 	}
 	return podStatusRequests{
-		requests: runningRequests.Max(allocatedRequests),
-		present:  true,
-		complete: running.Requests != nil && allocated != nil,
+		present:   true,
+		running:   running.Requests,
+		allocated: allocated,
+		requests:  runningRequests.Max(allocatedRequests),
 	}, nil
 }

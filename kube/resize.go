@@ -26,7 +26,7 @@ func resized(pod *corev1.Pod, converted *workload.Pod) (*workload.Resources, err
 	}
 
 	held := podStatus.requests
-	if !podStatus.complete {
+	if !podStatus.complete() {
 		if held, err = heldByContainers(status, converted, infeasible); err != nil {
 			return nil, err
 		}
@@ -36,7 +36,7 @@ func resized(pod *corev1.Pod, converted *workload.Pod) (*workload.Resources, err
 		held = held.Max(spec.Requests())
 	}
 	if converted.PodLevel != nil {
-		held = held.WithPodLevel(heldAtPodLevel(converted.PodLevel.Requests, podStatus, infeasible))
+		held = withPodLevelHeld(held, pod, converted.PodLevel.Requests, podStatus, infeasible)
 	}
 	held = held.Add(converted.Overhead)
 	if held.Equal(converted.Requests()) {
@@ -46,14 +46,22 @@ func resized(pod *corev1.Pod, converted *workload.Pod) (*workload.Resources, err
 	return &escaping, nil
 }
 
-func heldAtPodLevel(spec workload.Resources, status podStatusRequests, infeasible bool) workload.Resources {
-	switch {
-	case !status.present:
-		return spec
-	case infeasible:
-		return status.requests
+// withPodLevelHeld puts the pod level in the place of the containers' total, for
+// each resource that it names, be it with a zero.
+func withPodLevelHeld(
+	containers workload.Resources, pod *corev1.Pod, spec workload.Resources, status podStatusRequests, infeasible bool,
+) workload.Resources {
+	specCounts := !infeasible || !status.present
+	level := status.requests
+	if specCounts {
+		level = level.Max(spec)
 	}
-	return spec.Max(status.requests)
+	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if status.names(name) || specCounts && hasPodLevelRequest(pod, name) {
+			containers = containers.With(workload.ResourceName(name), 0)
+		}
+	}
+	return containers.WithPodLevel(level)
 }
 
 // heldByContainers adds up the containers twice, as allocated and as running,
