@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/workload"
 )
 
+// convertPodResources converts the resources of the spec.
 func convertPodResources(dst *workload.Pod, pod *corev1.Pod) (err error) {
 	if dst.InitContainers, err = containers("spec.initContainers", pod.Spec.InitContainers); err != nil {
 		return err
@@ -23,11 +24,8 @@ func convertPodResources(dst *workload.Pod, pod *corev1.Pod) (err error) {
 	if err := overlay(&dst.Overhead, pod.Spec.Overhead, refuseExcess); err != nil {
 		return invalid.Within("spec.overhead", err)
 	}
-	if dst.PodLevel, err = podLevel(pod, dst); err != nil {
-		return invalid.Within("spec.resources", err)
-	}
-	dst.Resized, err = resized(pod, dst)
-	return err
+	dst.PodLevel, err = podLevel(pod, dst)
+	return invalid.Within("spec.resources", err)
 }
 
 func containers(field string, specs []corev1.Container) ([]workload.Container, error) {

@@ -28,12 +28,16 @@ func Pod(pod *corev1.Pod) (workload.Pod, error) {
 
 // Pods converts each pod like [Pod], as a lister returns them.
 func Pods(pods []*corev1.Pod) ([]workload.Pod, error) {
+	return convertEachPod(pods, convertPod)
+}
+
+func convertEachPod(pods []*corev1.Pod, convert func(*workload.Pod, *corev1.Pod) error) ([]workload.Pod, error) {
 	converted := make([]workload.Pod, len(pods))
 	for i, pod := range pods {
 		if pod == nil {
 			return nil, invalid.Field(fmt.Sprintf("pods[%d]", i), "must not be nil")
 		}
-		if err := convertPod(&converted[i], pod); err != nil {
+		if err := convert(&converted[i], pod); err != nil {
 			return nil, invalid.Within(fmt.Sprintf("pods[%s]", refOf(&pod.ObjectMeta)), err)
 		}
 	}
@@ -61,6 +65,19 @@ func TemplatePod(ref workload.Ref, template *corev1.PodTemplateSpec) (workload.P
 
 // convertPod fills the zero value at dst. It is large, so it is not returned.
 func convertPod(dst *workload.Pod, pod *corev1.Pod) (err error) {
+	if err := convertPodBasics(dst, pod); err != nil {
+		return err
+	}
+	dst.Removal = removal(&pod.ObjectMeta, &pod.Spec)
+	if dst.Resized, err = resized(pod, dst); err != nil {
+		return err
+	}
+	dst.Constraints, err = constraints(&pod.ObjectMeta, &pod.Spec)
+	return err
+}
+
+// convertPodBasics leaves out what only moving a pod depends on.
+func convertPodBasics(dst *workload.Pod, pod *corev1.Pod) error {
 	if pod == nil {
 		return invalid.Field("pod", "must not be nil")
 	}
@@ -70,7 +87,6 @@ func convertPod(dst *workload.Pod, pod *corev1.Pod) (err error) {
 	dst.Priority = priority(&pod.Spec)
 	dst.PriorityClassName = pod.Spec.PriorityClassName
 	dst.Static = isStatic(pod.Annotations)
-	dst.Removal = removal(&pod.ObjectMeta, &pod.Spec)
 	dst.Node = pod.Spec.NodeName
 	dst.Phase = workload.Phase(pod.Status.Phase)
 	dst.Created = pod.CreationTimestamp.Time
@@ -80,11 +96,7 @@ func convertPod(dst *workload.Pod, pod *corev1.Pod) (err error) {
 	if ready := podCondition(pod, corev1.PodReady); ready != nil {
 		dst.Ready = ready.Status == corev1.ConditionTrue
 	}
-	if err := convertPodResources(dst, pod); err != nil {
-		return err
-	}
-	dst.Constraints, err = constraints(&pod.ObjectMeta, &pod.Spec)
-	return err
+	return convertPodResources(dst, pod)
 }
 
 func refOf(meta *metav1.ObjectMeta) workload.Ref {

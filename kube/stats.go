@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"fmt"
 	"math"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 
 // EvictionObservation joins a kubelet's stats summary (/stats/summary) with its
 // pods. If the summary names its node, pods that are not on it are left out.
+// The pods lack what eviction does not read: Constraints, Removal and Resized.
 //
 // Stats belong to the pod with their UID or, where either lacks one, with their
 // name. While a resize is pending, containers count with the requests that the
@@ -24,7 +24,7 @@ func EvictionObservation(summary *stats.Summary, pods []*corev1.Pod) (eviction.O
 		return eviction.Observation{}, invalid.Field("summary", "must not be nil")
 	}
 	pods = podsOn(summary.Node.NodeName, pods)
-	converted, err := Pods(pods)
+	converted, err := convertEachPod(pods, convertAllocatedPod)
 	if err != nil {
 		return eviction.Observation{}, err
 	}
@@ -32,9 +32,6 @@ func EvictionObservation(summary *stats.Summary, pods []*corev1.Pod) (eviction.O
 	candidates := make([]eviction.Candidate, len(pods))
 	usages := make([]eviction.Usage, len(pods))
 	for i, pod := range pods {
-		if err := useAllocatedRequests(&converted[i], pod); err != nil {
-			return eviction.Observation{}, invalid.Within(fmt.Sprintf("pods[%s]", converted[i].Ref), err)
-		}
 		candidates[i].Pod = &converted[i]
 		if podStats := index.find(pod); podStats != nil {
 			usages[i] = podUsage(podStats, pod.Spec.Volumes)
@@ -44,12 +41,12 @@ func EvictionObservation(summary *stats.Summary, pods []*corev1.Pod) (eviction.O
 	return eviction.Observation{Readings: readings(&summary.Node), Layout: diskLayout(&summary.Node), Pods: candidates}, nil
 }
 
-// podsOn keeps nil pods, for Pods to report.
+// podsOn keeps nil pods, for the conversion to report.
 func podsOn(node string, pods []*corev1.Pod) []*corev1.Pod {
 	if node == "" {
 		return pods
 	}
-	var on []*corev1.Pod
+	on := make([]*corev1.Pod, 0, len(pods))
 	for _, pod := range pods {
 		if pod == nil || pod.Spec.NodeName == node {
 			on = append(on, pod)
@@ -90,9 +87,10 @@ func (x *statsIndex) find(pod *corev1.Pod) *stats.PodStats {
 	return nil
 }
 
-func useAllocatedRequests(dst *workload.Pod, pod *corev1.Pod) (err error) {
-	if podCondition(pod, corev1.PodResizePending) == nil {
-		return nil
+func convertAllocatedPod(dst *workload.Pod, pod *corev1.Pod) error {
+	err := convertPodBasics(dst, pod)
+	if err != nil || podCondition(pod, corev1.PodResizePending) == nil {
+		return err
 	}
 	for _, list := range [...][]workload.Container{dst.InitContainers, dst.Containers} {
 		for i := range list {
@@ -129,7 +127,8 @@ func podUsage(podStats *stats.PodStats, volumes []corev1.Volume) eviction.Usage 
 func onNodeDisk(volumes []corev1.Volume, name string) bool {
 	for i := range volumes {
 		if v := &volumes[i]; v.Name == name {
-			onDisk := v.EmptyDir != nil && v.EmptyDir.Medium == corev1.StorageMediumDefault
+			// The API server makes a volume without a source an emptyDir.
+			onDisk := v.EmptyDir != nil && v.EmptyDir.Medium == corev1.StorageMediumDefault || v.VolumeSource == corev1.VolumeSource{}
 			return onDisk || v.HostPath != nil || v.ConfigMap != nil || v.GitRepo != nil
 		}
 	}

@@ -107,6 +107,7 @@ func nodePod(s gen.Source, i int) *corev1.Pod {
 			corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}},
 			corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{}},
 			corev1.VolumeSource{GitRepo: &corev1.GitRepoVolumeSource{}},
+			corev1.VolumeSource{},
 			corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{}},
 			corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}},
 		)})
