@@ -5,4 +5,7 @@
 //   - [RunPool] runs a warm pool through a [PoolScenario].
 //   - [PoolAtEqualCost] gives the Fixed policy as many idle pods as another
 //     run used, for a fair comparison.
+//   - [RunHPA] runs an autoscaler through an [HPAScenario], and splits its lag
+//     into causes.
+//   - [Replay] runs an autoscaler over recorded metric values.
 package sim

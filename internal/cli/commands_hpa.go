@@ -7,6 +7,7 @@ func hpaCommands(a *app) []*cobra.Command {
 		parentCommand("hpa", "Explain, replay and simulate a HorizontalPodAutoscaler",
 			hpaExplainCommand(a),
 			hpaReplayCommand(a),
+			hpaSimCommand(a),
 		),
 	}
 }
