@@ -1,0 +1,24 @@
+// Package setpoint is the index of a library that gives Kubernetes' scaling
+// decisions as pure functions. It holds no code itself.
+//
+// The core packages import only the standard library and each other:
+//
+//   - [github.com/setpoint/setpoint/pool]: the size of a warm pool
+//   - [github.com/setpoint/setpoint/hpa]: the replicas of a HorizontalPodAutoscaler
+//   - [github.com/setpoint/setpoint/qos]: QoS class, oom_score_adj and cgroup values
+//   - [github.com/setpoint/setpoint/eviction]: node pressure and the order of its victims
+//   - [github.com/setpoint/setpoint/capacity]: Allocatable, placement and request sizing
+//   - [github.com/setpoint/setpoint/disruption]: budgets, eviction verdicts and drain plans
+//   - [github.com/setpoint/setpoint/nodescale]: the cluster autoscaler's scale-up and scale-down
+//   - [github.com/setpoint/setpoint/sim]: closed loops over those decisions
+//   - [github.com/setpoint/setpoint/workload]: the types that they share
+//
+// Two packages read Kubernetes API objects:
+//
+//   - [github.com/setpoint/setpoint/kube] converts them to core types, and decisions to API status
+//   - [github.com/setpoint/setpoint/doctor] finds scaling faults across them
+//
+// A decision reads no clock and changes no argument. What it must remember
+// comes back as a State, which the caller holds and can save as JSON. Bad input
+// gives a [github.com/setpoint/setpoint/workload.FieldError].
+package setpoint
