@@ -23,7 +23,7 @@ Exit status: 0 done; 1 doctor found a fault or a plan is blocked; 2 bad input or
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	a.commonFlags(root)
 
-	addGroup(root, "Find faults:", doctorCommands(a))
+	addGroup(root, "Find faults:", []*cobra.Command{doctorCommand(a)})
 	addGroup(root, "Replicas and pools:", slices.Concat(hpaCommands(a), poolCommands(a)))
 	addGroup(root, "Pods and nodes:", slices.Concat(kubeletCommands(a), capacityCommands(a)))
 	addGroup(root, "Drains and node scaling:", clusterCommands(a))

@@ -152,8 +152,7 @@ func (run *objectRun) skip(raw *rawObject) error {
 
 // isRepeat keeps overlapping files from counting a pod twice.
 func (run *objectRun) isRepeat(object Object, text []byte) bool {
-	meta, ok := object.Value.(metav1.Object)
-	if !ok || object.Name == meta.GetGenerateName() {
+	if object.Name == "" {
 		return false
 	}
 	key, hash := object.String(), maphash.Bytes(run.seed, text)

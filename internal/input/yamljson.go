@@ -246,8 +246,11 @@ func scalarValue(n *yaml.Node) any {
 		if float, ok := number.(float64); !ok || !math.IsInf(float, 0) && !math.IsNaN(float) {
 			return number
 		}
-	case (tag == "!!bool" || n.Style == 0 && len(n.Value) <= len("yes")) && n.Decode(&flag) == nil:
+	case (tag == "!!bool" || n.Style == 0 && isShortWord(n.Value)) && n.Decode(&flag) == nil:
 		return flag // kubectl reads YAML 1.1, where a bare yes or off is a boolean
 	}
 	return n.Value
 }
+
+// isShortWord leaves out y and n, which are names far more often than booleans.
+func isShortWord(text string) bool { return len(text) == len("no") || len(text) == len("yes") }

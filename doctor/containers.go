@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/setpoint/setpoint/qos"
+	"github.com/setpoint/setpoint/workload"
+)
+
+func (e *exam) checkContainers() {
+	for _, s := range e.subjects {
+		specs := s.specs()
+		if len(specs) == 0 {
+			continue
+		}
+		e.checkLimits(s, specs[0])
+		for _, pod := range specs {
+			if causes := spoilers(pod); len(causes) > 0 {
+				e.reportSpoiler(s, causes)
+				break
+			}
+		}
+	}
+}
+
+func (e *exam) checkLimits(s *subject, pod *workload.Pod) {
+	check := func(owner string, requests, limits workload.Resources) {
+		for name, limit := range limits.All() {
+			if request := requests.Get(name); request > limit {
+				e.report(RequestAboveLimit, s.object,
+					fmt.Sprintf("%s requests %s of %s and has a limit of %s, so the API server rejects the pod",
+						owner, request.Format(name), name, limit.Format(name)),
+					fmt.Sprintf("raise the limit to %s, or lower the request to %s", request.Format(name), limit.Format(name)))
+			}
+		}
+	}
+	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+		check("container "+c.Name, c.Requests, c.Limits)
+	}
+	if pod.PodLevel != nil {
+		check("spec.resources", pod.PodLevel.Requests, pod.PodLevel.Limits)
+	}
+}
+
+// spoilers returns what one container alone does to cost the pod Guaranteed. If
+// that is the main container, the pod is Burstable by choice, and it returns nil.
+func spoilers(pod *workload.Pod) []qos.Cause {
+	if len(pod.Containers) == 0 || len(pod.InitContainers)+len(pod.Containers) < 2 {
+		return nil
+	}
+	main := slices.MaxFunc(pod.Containers, func(a, b workload.Container) int {
+		return cmp.Or(cmp.Compare(a.Requests.Memory, b.Requests.Memory), cmp.Compare(a.Requests.CPU, b.Requests.CPU))
+	})
+	causes := qos.AppendCauses(nil, pod)
+	for _, cause := range causes {
+		if cause.Container != causes[0].Container || cause.Container == main.Name || cause.Container == "" || cause.Reason == qos.RequestAboveLimit {
+			return nil
+		}
+	}
+	return causes
+}
+
+func (e *exam) reportSpoiler(s *subject, causes []qos.Cause) {
+	var reasons, resources []string
+	for _, cause := range causes {
+		reasons, resources = append(reasons, cause.String()), append(resources, string(cause.Resource))
+	}
+	e.report(ContainerCostsGuaranteed, s.object,
+		"the pod would be Guaranteed, but "+strings.Join(reasons, " and "),
+		fmt.Sprintf("give container %s equal requests and limits for %s", causes[0].Container, strings.Join(resources, " and ")))
+}
