@@ -262,10 +262,10 @@ func blockerOf(pod *workload.Pod, verdict Verdict, stranded *Eviction) Blocker {
 	atBest := max(status.ExpectedPods, status.CurrentHealthy)
 	switch {
 	case verdict.Reason != InsufficientPods:
-	case stranded != nil:
-		blocker.Reason, blocker.Placement = ReplacementPending, stranded.Placement
 	case disruptionsAllowed(status.ExpectedPods, atBest, status.DesiredHealthy) == 0:
 		blocker.Reason = BudgetNeverAllows
+	case stranded != nil:
+		blocker.Reason, blocker.Placement = ReplacementPending, stranded.Placement
 	}
 	return blocker
 }
