@@ -28,6 +28,7 @@ Exit status: 0 done; 1 doctor found a fault or a plan is blocked; 2 bad input or
 	addGroup(root, "Pods and nodes:", slices.Concat(kubeletCommands(a), capacityCommands(a)))
 	addGroup(root, "Drains and node scaling:", clusterCommands(a))
 	root.AddCommand(versionCommand(a))
+	explainArguments(root)
 	return root
 }
 
@@ -62,4 +63,28 @@ func unknownCommand(parent *cobra.Command, args []string) error {
 		return usageError(parent, "unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
 	}
 	return usageError(parent, "unknown command %q", args[0])
+}
+
+// explainArguments words the complaints of each command about its arguments.
+// Cobra's own calls a file name an unknown command.
+func explainArguments(cmd *cobra.Command) {
+	for _, child := range cmd.Commands() {
+		explainArguments(child)
+	}
+	check := cmd.Args
+	if cmd.HasSubCommands() || check == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch last := len(args) - 1; {
+		case check(cmd, args) == nil:
+			return nil
+		case last < 0:
+			return usageError(cmd, "an argument is missing: %s", cmd.UseLine())
+		case cmd.Flags().Lookup("filename") != nil:
+			return usageError(cmd, "unexpected argument %q: files go after -f, one each", args[last])
+		default:
+			return usageError(cmd, "unexpected argument %q", args[last])
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -118,7 +119,7 @@ func (in *inspection) leaf(text []byte, target reflect.Type, path string) {
 	}
 	err := json.Unmarshal(text, reflect.New(target).Interface())
 	var own *workload.FieldError
-	switch wanted := describe(target); {
+	switch wanted := describe(target, text); {
 	case err == nil:
 	case errors.As(err, &own):
 		in.badValue = invalid.Field(path, "%s", own.Problem)
@@ -129,9 +130,9 @@ func (in *inspection) leaf(text []byte, target reflect.Type, path string) {
 	}
 }
 
-// describe says what a value of a type looks like. It returns "" for a type whose
-// own errors say that.
-func describe(target reflect.Type) string {
+// describe says what should stand in place of text. It returns "" for a type
+// whose own errors say that.
+func describe(target reflect.Type, text []byte) string {
 	switch target {
 	case reflect.TypeFor[resource.Quantity]():
 		return "a quantity such as 500m, 0.5 or 512Mi"
@@ -144,8 +145,10 @@ func describe(target reflect.Type) string {
 		return ""
 	}
 	switch zero := reflect.Zero(target); {
-	case zero.CanInt():
+	case zero.CanInt() && len(bytes.Trim(text, "-0123456789")) == 0:
 		return fmt.Sprintf("a whole number of at most %d bits", target.Bits())
+	case zero.CanInt():
+		return "a whole number without quotes"
 	case zero.CanUint():
 		return "a whole number from 0 up"
 	case zero.CanFloat():

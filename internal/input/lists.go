@@ -79,7 +79,10 @@ func (run *objectRun) cutMembers(s *jsonStream, object *rawObject, items *itemLi
 		return nil
 	}
 	for line := object.at.Line; ; line = s.line {
-		if s.nextIs('"') && !object.hasItems {
+		if s.nextIs('}') {
+			return errors.New("not valid JSON: a comma comes before '}'")
+		}
+		if !object.hasItems {
 			object.text = append(object.text, strings.Repeat("\n", min(s.line-line, maxObjectBytes))...)
 		}
 		if err := run.cutMember(s, object, items, depth); err != nil {

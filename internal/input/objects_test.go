@@ -71,6 +71,7 @@ func TestSpellingsOfTwoPods(t *testing.T) {
 		"Helm":             "---\n# Source: a.yaml\n" + yamlPod("a") + "---\n# Source: off.yaml\n\n---\n--- # last\n" + yamlPod("b") + "---\n",
 		"markers":          "%YAML 1.2\n---\n" + yamlPod("a") + "...\n" + yamlPod("b") + "...\n---\nnull\n",
 		"CRLF and BOM":     "\ufeff" + strings.ReplaceAll(documents, "\n", "\r\n"),
+		"joined with cat":  "\ufeff" + yamlPod("a") + "\ufeff---\n" + yamlPod("b"),
 		"CR":               strings.ReplaceAll(documents, "\n", "\r"),
 		"UTF-16 YAML":      utf16Text(strings.ReplaceAll(documents, "\n", "\r\n")),
 		"UTF-16 JSON":      utf16Text("[" + both + "]\r\n"),
@@ -189,9 +190,13 @@ func TestWarnings(t *testing.T) {
 func TestBrokenFiles(t *testing.T) {
 	list := "{\n  \"kind\": \"List\",\n  \"items\": [\n    " + jsonPod("a") + ",\n    "
 	for _, c := range []struct{ text, want string }{
+		{"apiVersion:\u00a0v1\nkind: Pod", "the document has a no-break space"},
+		{"# caf\xe9\nkind: Pod", "not UTF-8 text"},
+		{`{"kind": "Pod",}`, "a comma comes before '}'"},
+		{yamlPod("a") + "spec: {priority: '3'}", `spec.priority: must be a whole number without quotes, not "3"`},
 		{" \n", "standard input: the input is empty"},
 		{yamlPod("a") + "---\nkind: Pod\n  name: b\n", "standard input:7: document 2: not valid YAML: mapping values are not allowed"},
-		{"# note\n---\n---\nmetadata:\n\tname: a", "standard input:5: document 2: not valid YAML: found character that cannot start any token; YAML is indented with spaces"},
+		{"# note\n---\n---\nmetadata:\n\tname: a", "standard input:5: document 2: not valid YAML: found character that cannot start any token, near \"name: a\"; YAML is indented with spaces"},
 		{yamlPod("{{ .Release.Name }}"), "render it first with helm template"},
 		{"  apiVersion: v1\nkind: Pod\n", "not valid YAML"},
 		{yamlPod("a") + yamlPod("b"), "standard input:6: document 1: kind comes twice: is a --- missing"},

@@ -49,10 +49,7 @@ func parseTable(text []byte, file Position) (*table, error) {
 }
 
 func (t *table) readRows(text []byte, headerLine int) error {
-	for range headerLine - 1 {
-		_, text, _ = bytes.Cut(text, []byte("\n"))
-	}
-	records := newRecords(text, t.separator)
+	records := newRecords(fromLine(text, headerLine), t.separator)
 	for {
 		next, err := records.next()
 		next.line += headerLine - 1

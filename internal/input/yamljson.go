@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -66,29 +63,6 @@ func (w *jsonWriter) place(line int) Position {
 	}
 	return w.at.onLine(line)
 }
-
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-func (w *jsonWriter) syntaxError(err error, text []byte) error {
-	cause, line := err.Error(), 1
-	if prefix := yamlErrorPrefix.FindStringSubmatch(cause); prefix != nil {
-		cause = cause[len(prefix[0]):]
-		if number, err := strconv.Atoi(prefix[1]); err == nil {
-			line = number
-		}
-	}
-	switch {
-	case strings.Contains(cause, "exceeded max depth"):
-		return w.place(line).wrap(errTooDeep)
-	case bytes.Contains(text, []byte("{{")):
-		cause += "; " + renderFirst
-	case bytes.Contains(text, []byte("\n\t")):
-		cause += "; YAML is indented with spaces, not tabs"
-	}
-	return w.place(line).wrap(errors.New("not valid YAML: " + cause))
-}
-
-const renderFirst = "if this is a Helm template, render it first with helm template"
 
 func (w *jsonWriter) node(n *yaml.Node, depth int) error {
 	if err := w.charge(n, depth); err != nil {

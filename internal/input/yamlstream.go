@@ -35,7 +35,7 @@ func (run *objectRun) yaml(in io.Reader, at Position) error {
 	at.Document++
 	doc := &yamlDocument{at: at}
 	for ; lines.Scan(); at.Line++ {
-		line := lines.Bytes()
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")) // YAML allows one in each document
 		if opens, closes := isMarker(line, "---"), isMarker(line, "..."); opens || closes {
 			if err := run.endDocument(doc); err != nil {
 				return err
