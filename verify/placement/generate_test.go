@@ -1,0 +1,314 @@
+package placement_test
+
+import (
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/setpoint/setpoint/verify/internal/gen"
+)
+
+const (
+	hostname = corev1.LabelHostname
+	zone     = corev1.LabelTopologyZone
+)
+
+// generator draws from few names and values, so that rules often meet.
+type generator struct {
+	gen.Source
+	// ruleChance is how often, in percent, a pod has each kind of rule.
+	ruleChance int
+	nodes      int
+	pods       int
+}
+
+func namespaces() []*corev1.Namespace {
+	var list []*corev1.Namespace
+	for name, team := range map[string]string{"default": "red", "shop": "red", "bank": "blue"} {
+		labels := map[string]string{corev1.LabelMetadataName: name, "team": team}
+		list = append(list, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
+	}
+	return list
+}
+
+func several[T any](g *generator, most int, one func() T) []T {
+	items := make([]T, 1+g.IntN(most))
+	for i := range items {
+		items[i] = one()
+	}
+	return items
+}
+
+func (g *generator) maybeLabel(labels map[string]string, chance int, key string, values ...string) {
+	if g.Chance(chance) {
+		labels[key] = gen.Pick(g.Source, values...)
+	}
+}
+
+func (g *generator) nodeName() string { return fmt.Sprint("n", g.IntN(g.nodes+1)) }
+
+func (g *generator) node() *corev1.Node {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n", g.nodes), Labels: map[string]string{}}}
+	g.nodes++
+	g.maybeLabel(node.Labels, 97, hostname, node.Name)
+	g.maybeLabel(node.Labels, 2, hostname, "n0")
+	g.maybeLabel(node.Labels, 92, zone, "a", "b", "c")
+	g.maybeLabel(node.Labels, 80, "rack", "1", "2", "3", "10", "-4", "x", "")
+	node.Spec.Unschedulable = g.Chance(7)
+	if g.Chance(20) {
+		node.Spec.Taints = several(g, 2, func() corev1.Taint {
+			return corev1.Taint{Key: gen.Pick(g.Source, "gpu", "spot"), Value: gen.Pick(g.Source, "", "1"), Effect: g.effect()}
+		})
+	}
+	node.Status.Allocatable = corev1.ResourceList{
+		corev1.ResourcePods:   resource.MustParse(gen.Pick(g.Source, "110", "110", "110", "110", "110", "3", "2", "0")),
+		corev1.ResourceCPU:    resource.MustParse(gen.Pick(g.Source, "1", "3920m", "8", "16", "16")),
+		corev1.ResourceMemory: resource.MustParse(gen.Pick(g.Source, "1Gi", "3.3Gi", "16Gi", "64Gi", "64Gi")),
+	}
+	for _, name := range []corev1.ResourceName{corev1.ResourceEphemeralStorage, gen.GPU, gen.HugePages} {
+		if g.Chance(75) {
+			amount := g.Amount(name)
+			amount.Mul(int64(1 + g.IntN(8)))
+			amount.RoundUp(0)
+			node.Status.Allocatable[name] = amount
+		}
+	}
+	node.Status.Capacity = node.Status.Allocatable
+	return node
+}
+
+func (g *generator) effect() corev1.TaintEffect {
+	return gen.Pick(g.Source, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+}
+
+// manifest returns a pod as a user would write it.
+func (g *generator) manifest() *corev1.Pod {
+	pod := g.Pod("")
+	if g.Chance(55) { // small, so that the rules after resources get their turn
+		pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}}
+		if g.Chance(70) {
+			pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("250m")}
+		}
+	}
+	pod.Namespace = gen.Pick(g.Source, "default", "default", "default", "default", "shop", "bank")
+	pod.Labels = map[string]string{}
+	g.maybeLabel(pod.Labels, 92, "app", "web", "db")
+	g.maybeLabel(pod.Labels, 50, "tier", "front", "back", "")
+	g.addNodeRules(&pod.Spec)
+	g.addPorts(&pod.Spec)
+	g.addPodRules(pod)
+	return pod
+}
+
+// replica returns another pod of the same workload, perhaps of another revision.
+func (g *generator) replica(template *corev1.Pod) *corev1.Pod {
+	pod := template.DeepCopy()
+	pod.Name = fmt.Sprint("p", g.pods)
+	g.pods++
+	g.maybeLabel(pod.Labels, 80, "revision", "1", "2")
+	return pod
+}
+
+// resident returns a stored pod, bound to a node whether or not it fits there.
+func (g *generator) resident(template *corev1.Pod, node string) *corev1.Pod {
+	pod := stored(g.replica(template))
+	pod.Spec.NodeName = node
+	pod.Status.Phase = corev1.PodRunning
+	switch {
+	case g.Chance(8):
+		pod.Status.Phase = gen.Pick(g.Source, corev1.PodSucceeded, corev1.PodFailed, corev1.PodPending)
+	case g.Chance(10):
+		pod.DeletionTimestamp = ptr.To(metav1.Unix(1e9, 0))
+	case g.Chance(10):
+		g.Resize(pod)
+	case g.Chance(5): // relabeled since its label keys were read
+		pod.Labels["revision"] = "3"
+	}
+	return pod
+}
+
+// stored returns the pod as the API server stores it. The server's code for
+// label keys would pull in etcd's client, so that step is restated here.
+func stored(manifest *corev1.Pod) *corev1.Pod {
+	pod := gen.Created(manifest)
+	pod.UID = types.UID(pod.Name)
+	narrow := func(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator) {
+		for _, key := range keys {
+			if value, present := pod.Labels[key]; present && selector != nil {
+				selector.MatchExpressions = append(selector.MatchExpressions,
+					metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}})
+			}
+		}
+	}
+	for _, terms := range [][]corev1.PodAffinityTerm{
+		pod.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+	} {
+		for _, term := range terms {
+			narrow(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
+			narrow(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
+		}
+	}
+	for _, spread := range pod.Spec.TopologySpreadConstraints {
+		narrow(spread.LabelSelector, spread.MatchLabelKeys, metav1.LabelSelectorOpIn)
+	}
+	return pod
+}
+
+func (g *generator) addNodeRules(spec *corev1.PodSpec) {
+	if g.Chance(40) {
+		spec.Tolerations = several(g, 3, g.toleration)
+	}
+	if g.Chance(g.ruleChance / 2) {
+		spec.NodeSelector = map[string]string{}
+		g.maybeLabel(spec.NodeSelector, 70, zone, "a", "b")
+		g.maybeLabel(spec.NodeSelector, 30, "rack", "1", "")
+	}
+	spec.Affinity = &corev1.Affinity{
+		NodeAffinity: &corev1.NodeAffinity{}, PodAffinity: &corev1.PodAffinity{}, PodAntiAffinity: &corev1.PodAntiAffinity{},
+	}
+	if g.Chance(g.ruleChance) {
+		required := &corev1.NodeSelector{}
+		if g.Chance(97) {
+			required.NodeSelectorTerms = several(g, 2, g.nodeSelectorTerm)
+		}
+		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = required
+	}
+	if g.Chance(g.ruleChance / 4) {
+		spec.NodeName = g.nodeName()
+	}
+}
+
+func (g *generator) toleration() corev1.Toleration {
+	toleration := corev1.Toleration{
+		Key:      gen.Pick(g.Source, "gpu", "spot", corev1.TaintNodeUnschedulable, ""),
+		Operator: gen.Pick[corev1.TolerationOperator](g.Source, "", "Equal", "Exists", "Exists", "Gt"),
+		Effect:   gen.Pick(g.Source, "", g.effect()),
+	}
+	if toleration.Operator != corev1.TolerationOpExists {
+		toleration.Value = gen.Pick(g.Source, "", "0", "1")
+	}
+	return toleration
+}
+
+func (g *generator) nodeSelectorTerm() corev1.NodeSelectorTerm {
+	type requirement = corev1.NodeSelectorRequirement
+	var term corev1.NodeSelectorTerm
+	if g.Chance(75) {
+		term.MatchExpressions = several(g, 2, func() requirement {
+			return gen.Pick(g.Source,
+				requirement{Key: zone, Operator: "In", Values: several(g, 3, func() string { return gen.Pick(g.Source, "a", "b", "c", "d") })},
+				requirement{Key: "rack", Operator: "NotIn", Values: []string{"1", ""}},
+				requirement{Key: "rack", Operator: gen.Pick[corev1.NodeSelectorOperator](g.Source, "Exists", "DoesNotExist")},
+				requirement{
+					Key: "rack", Operator: gen.Pick[corev1.NodeSelectorOperator](g.Source, "Gt", "Lt"),
+					Values: []string{gen.Pick(g.Source, "1", "2", "3", "03", "x", "-5")},
+				})
+		})
+	}
+	if g.Chance(35) {
+		term.MatchFields = several(g, 2, func() requirement {
+			operator := gen.Pick[corev1.NodeSelectorOperator](g.Source, "In", "In", "NotIn")
+			return requirement{Key: "metadata.name", Operator: operator, Values: []string{g.nodeName()}}
+		})
+	}
+	return term
+}
+
+func (g *generator) addPorts(spec *corev1.PodSpec) {
+	spec.HostNetwork = g.Chance(10)
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			if !g.Chance(g.ruleChance) {
+				continue
+			}
+			port := gen.Pick[int32](g.Source, 80, 80, 443)
+			containers[i].Ports = []corev1.ContainerPort{{
+				ContainerPort: port,
+				HostPort:      gen.Pick(g.Source, port, port, 0),
+				HostIP:        gen.Pick(g.Source, "", "0.0.0.0", "192.0.2.1", "192.0.2.2", "::"),
+				Protocol:      gen.Pick(g.Source, "", corev1.ProtocolTCP, corev1.ProtocolUDP),
+			}}
+		}
+	}
+}
+
+func (g *generator) addPodRules(pod *corev1.Pod) {
+	term := func() corev1.PodAffinityTerm { return g.podAffinityTerm(pod) }
+	if g.Chance(g.ruleChance) {
+		pod.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution = several(g, 2, term)
+	}
+	if g.Chance(g.ruleChance) {
+		pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution = several(g, 2, term)
+	}
+	if g.Chance(2 * g.ruleChance) {
+		pod.Spec.TopologySpreadConstraints = several(g, 2, func() corev1.TopologySpreadConstraint { return g.spread(pod) })
+	}
+}
+
+func (g *generator) topologyKey() string {
+	return gen.Pick(g.Source, hostname, hostname, zone, zone, "rack")
+}
+
+func (g *generator) selector(pod *corev1.Pod) *metav1.LabelSelector {
+	type requirement = metav1.LabelSelectorRequirement
+	switch {
+	case g.Chance(4):
+		return nil
+	case g.Chance(6):
+		return &metav1.LabelSelector{}
+	case g.Chance(55):
+		return &metav1.LabelSelector{MatchLabels: maps.Clone(pod.Labels)}
+	}
+	return &metav1.LabelSelector{MatchExpressions: several(g, 2, func() requirement {
+		return gen.Pick(g.Source,
+			requirement{Key: "app", Operator: "In", Values: several(g, 3, func() string { return gen.Pick(g.Source, "web", "db", "none") })},
+			requirement{Key: "tier", Operator: gen.Pick[metav1.LabelSelectorOperator](g.Source, "In", "NotIn"), Values: []string{"front", ""}},
+			requirement{Key: "tier", Operator: gen.Pick[metav1.LabelSelectorOperator](g.Source, "Exists", "DoesNotExist")})
+	})}
+}
+
+func (g *generator) podAffinityTerm(pod *corev1.Pod) corev1.PodAffinityTerm {
+	term := corev1.PodAffinityTerm{LabelSelector: g.selector(pod), TopologyKey: g.topologyKey()}
+	if g.Chance(20) {
+		term.Namespaces = several(g, 2, func() string { return gen.Pick(g.Source, "default", "shop", "bank") })
+	}
+	if g.Chance(25) {
+		term.NamespaceSelector = &metav1.LabelSelector{MatchLabels: gen.Pick(g.Source,
+			nil, map[string]string{"team": "red"}, map[string]string{"team": "blue"}, map[string]string{corev1.LabelMetadataName: "shop"})}
+	}
+	if g.Chance(20) {
+		term.MatchLabelKeys = []string{"revision"}
+	} else if g.Chance(15) {
+		term.MismatchLabelKeys = []string{"revision"}
+	}
+	return term
+}
+
+func (g *generator) spread(pod *corev1.Pod) corev1.TopologySpreadConstraint {
+	policy := func() *corev1.NodeInclusionPolicy {
+		return gen.Pick(g.Source, nil, ptr.To(corev1.NodeInclusionPolicyHonor), ptr.To(corev1.NodeInclusionPolicyIgnore))
+	}
+	spread := corev1.TopologySpreadConstraint{
+		MaxSkew:            gen.Pick[int32](g.Source, 1, 1, 1, 2, 3),
+		TopologyKey:        g.topologyKey(),
+		WhenUnsatisfiable:  corev1.DoNotSchedule,
+		LabelSelector:      g.selector(pod),
+		NodeAffinityPolicy: policy(),
+		NodeTaintsPolicy:   policy(),
+	}
+	if g.Chance(10) {
+		spread.WhenUnsatisfiable = corev1.ScheduleAnyway
+	} else if g.Chance(30) {
+		spread.MinDomains = ptr.To(1 + g.Int32N(4))
+	}
+	if g.Chance(20) {
+		spread.MatchLabelKeys = []string{"revision"}
+	}
+	return spread
+}
