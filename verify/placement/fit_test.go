@@ -31,7 +31,7 @@ func TestResourceFitAgreesWithTheScheduler(t *testing.T) {
 		node.Spec = corev1.NodeSpec{}
 		var pods []*corev1.Pod
 		for range g.IntN(4) {
-			pod := gen.Created(g.Pod("resident"))
+			pod := created(g.Pod("resident"))
 			pod.Spec.NodeName = node.Name
 			if g.Chance(25) {
 				g.Resize(pod)
@@ -39,14 +39,14 @@ func TestResourceFitAgreesWithTheScheduler(t *testing.T) {
 			pods = append(pods, pod)
 		}
 		manifest := g.Pod("new")
-		created := gen.Created(manifest)
+		pod := created(manifest)
 		spare := gen.Pick[int64](g.Source, 0, -1, 1)
 		tight := g.Chance(50)
 		if tight {
-			tighten(node, framework.NewNodeInfo(append(pods, created)...).Requested, spare)
+			tighten(node, framework.NewNodeInfo(append(pods, pod)...).Requested, spare)
 		}
 
-		want := upstreamShortages(node, pods, created)
+		want := upstreamShortages(node, pods, pod)
 		require.Equal(t, want, ourShortages(t, node, pods, manifest), "seed %d", seed)
 
 		tally["cases"]++
