@@ -10,4 +10,6 @@
 //   - [SurgePeak] is the most that a rollout holds, and [Layout.CheckRollout]
 //     says whether it has the room to finish.
 //   - [Layout.Room] is a node's requests, and [Room.Pack] its stranded capacity.
+//   - [Size] recommends requests and limits from usage, and shows what they do
+//     to the QoS class and to an HPA.
 package capacity

@@ -31,15 +31,15 @@ func TestResourceFitAgreesWithTheScheduler(t *testing.T) {
 		node.Spec = corev1.NodeSpec{}
 		var pods []*corev1.Pod
 		for range g.IntN(4) {
-			pod := created(g.Pod("resident"))
+			pod := gen.Created(g.Pod("resident"))
 			pod.Spec.NodeName = node.Name
 			if g.Chance(25) {
 				g.Resize(pod)
 			}
-			pods = append(pods, pod)
+			pods = append(pods, overTheWire(pod))
 		}
 		manifest := g.Pod("new")
-		pod := created(manifest)
+		pod := overTheWire(gen.Created(manifest))
 		spare := gen.Pick[int64](g.Source, 0, -1, 1)
 		tight := g.Chance(50)
 		if tight {

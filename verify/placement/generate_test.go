@@ -22,8 +22,10 @@ type generator struct {
 	gen.Source
 	// ruleChance is how often, in percent, a pod has each kind of rule.
 	ruleChance int
-	nodes      int
-	pods       int
+	// roomy lets most pods past resources and ports, to the rules that come after.
+	roomy bool
+	nodes int
+	pods  int
 }
 
 func namespaces() []*corev1.Namespace {
@@ -77,6 +79,9 @@ func (g *generator) node() *corev1.Node {
 			node.Status.Allocatable[name] = amount
 		}
 	}
+	if g.roomy {
+		node.Status.Allocatable[corev1.ResourcePods] = resource.MustParse("110")
+	}
 	node.Status.Capacity = node.Status.Allocatable
 	return node
 }
@@ -88,7 +93,7 @@ func (g *generator) effect() corev1.TaintEffect {
 // manifest returns a pod as a user would write it.
 func (g *generator) manifest() *corev1.Pod {
 	pod := g.Pod("")
-	if g.Chance(55) { // small, so that the rules after resources get their turn
+	if g.roomy || g.Chance(30) {
 		pod.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}}
 		if g.Chance(70) {
 			pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("250m")}
@@ -99,7 +104,9 @@ func (g *generator) manifest() *corev1.Pod {
 	g.maybeLabel(pod.Labels, 92, "app", "web", "db")
 	g.maybeLabel(pod.Labels, 50, "tier", "front", "back", "")
 	g.addNodeRules(&pod.Spec)
-	g.addPorts(&pod.Spec)
+	if !g.roomy {
+		g.addPorts(&pod.Spec)
+	}
 	g.addPodRules(pod)
 	return pod
 }
@@ -125,18 +132,19 @@ func (g *generator) resident(template *corev1.Pod, node string) *corev1.Pod {
 		pod.DeletionTimestamp = ptr.To(metav1.Unix(1e9, 0))
 	case g.Chance(10):
 		g.Resize(pod)
-	case g.Chance(5): // relabeled since its label keys were read
+		pod = overTheWire(pod)
+	case g.Chance(5) && pod.Labels != nil: // relabeled since its label keys were read
 		pod.Labels["revision"] = "3"
 	}
 	return pod
 }
 
-// created returns the defaulted pod as it comes over the wire. A quantity such
+// overTheWire returns the pod as the scheduler would receive it. A quantity such
 // as 2.5Gi is a shared big decimal until then, and at pod level Kubernetes adds
 // the overhead into it each time it sums the pod's requests.
-func created(manifest *corev1.Pod) *corev1.Pod {
+func overTheWire(sent *corev1.Pod) *corev1.Pod {
 	var pod corev1.Pod
-	wire, err := gen.Created(manifest).Marshal()
+	wire, err := sent.Marshal()
 	if err == nil {
 		err = pod.Unmarshal(wire)
 	}
@@ -149,7 +157,7 @@ func created(manifest *corev1.Pod) *corev1.Pod {
 // stored returns the pod as the API server stores it. The server's code for
 // label keys would pull in etcd's client, so that step is restated here.
 func stored(manifest *corev1.Pod) *corev1.Pod {
-	pod := created(manifest)
+	pod := overTheWire(gen.Created(manifest))
 	pod.UID = types.UID(pod.Name)
 	narrow := func(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator) {
 		for _, key := range keys {
@@ -173,4 +181,3 @@ func stored(manifest *corev1.Pod) *corev1.Pod {
 	}
 	return pod
 }
-

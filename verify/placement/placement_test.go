@@ -132,7 +132,7 @@ func note(tally gen.Tally, w *world, pod *workload.Pod, want answer) {
 		if decides(capacity.ReasonSpread) {
 			tally.Note("spread with minDomains", spread.MinDomains > 1)
 			tally.Note("spread that honors taints", spread.HonorTaints)
-			tally.Note("spread that ignores node affinity", spread.IgnoreNodeAffinity && len(pod.Constraints.NodeAffinity) > 0)
+			tally.Note("spread that ignores node affinity", spread.IgnoreNodeAffinity && len(pod.Constraints.NodeAffinity)+len(pod.Constraints.NodeSelector) > 0)
 			tally.Note("spread with matchLabelKeys", len(spread.MatchLabelKeys) > 0)
 		}
 	}

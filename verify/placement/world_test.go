@@ -27,7 +27,7 @@ type world struct {
 
 func newWorld(t testing.TB, seed uint64) *world {
 	source := gen.New(seed)
-	w := &world{t: t, generator: &generator{Source: source, ruleChance: gen.Pick(source, 0, 10, 20, 20, 35)}}
+	w := &world{t: t, generator: &generator{Source: source, ruleChance: gen.Pick(source, 0, 15, 25, 35, 45), roomy: source.Chance(60)}}
 	size := w.IntN(8)
 	if w.Chance(2) { // past one word of a node set
 		size = 60 + w.IntN(80)
