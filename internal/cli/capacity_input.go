@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/setpoint/setpoint/capacity"
+	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/kube"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// A subject names a pod or a controller.
+type subject struct {
+	Kind string `json:"kind"`
+	workload.Ref
+}
+
+func (s subject) String() string { return s.Kind + " " + s.Ref.String() }
+
+// isNamedBy matches kubectl's spellings: "web", "deployment/web", "deploy/web".
+func (s subject) isNamedBy(argument string) bool {
+	kind, name, hasKind := strings.Cut(argument, "/")
+	if !hasKind {
+		return s.Name == argument
+	}
+	short := map[string]string{
+		"po": "Pod", "deploy": "Deployment", "sts": "StatefulSet", "ds": "DaemonSet",
+		"rs": "ReplicaSet", "rc": "ReplicationController", "cj": "CronJob",
+	}
+	kind, _, _ = strings.Cut(strings.ToLower(kind), ".")
+	return s.Name == name && (short[kind] == s.Kind || strings.EqualFold(strings.TrimSuffix(kind, "s"), s.Kind))
+}
+
+// A target is a subject with its pod, which for a controller is the template.
+type target struct {
+	subject
+	pod        *workload.Pod
+	controller *workload.Controller // nil for a pod
+}
+
+// inventory is a cluster with its autoscalers, by what they scale.
+type inventory struct {
+	*workload.Cluster
+	autoscalers map[subject][]*autoscalingv2.HorizontalPodAutoscaler
+}
+
+func (a *app) readInventory() (inventory, error) {
+	var snapshot kube.Snapshot
+	autoscalers := map[subject][]*autoscalingv2.HorizontalPodAutoscaler{}
+	err := a.read(func(object input.Object) error {
+		autoscaler, err := asHPAV2(object)
+		if autoscaler != nil {
+			scaled := autoscaler.Spec.ScaleTargetRef
+			key := subject{scaled.Kind, workload.Ref{Namespace: object.Namespace, Name: scaled.Name}}
+			autoscalers[key] = append(autoscalers[key], autoscaler)
+		} else if value, ok := object.Value.(runtime.Object); ok && err == nil {
+			err = snapshot.Add(value)
+		}
+		return err
+	})
+	return inventory{snapshot.Cluster(), autoscalers}, err
+}
+
+// targets returns the controllers and pods that -n leaves and keep accepts.
+func (a *app) targets(cluster *workload.Cluster, keep func(target) bool) []target {
+	var found []target
+	consider := func(t target) {
+		if a.reports(t.Namespace) && keep(t) {
+			found = append(found, t)
+		}
+	}
+	for i := range cluster.Controllers {
+		c := &cluster.Controllers[i]
+		consider(target{subject{c.Kind, c.Ref}, &c.Template, c})
+	}
+	for i := range cluster.Pods {
+		pod := &cluster.Pods[i]
+		consider(target{subject{"Pod", pod.Ref}, pod, nil})
+	}
+	return found
+}
+
+// oneTarget returns the target of that name or, without a name, the only one
+// that no controller owns.
+func (a *app) oneTarget(cluster *workload.Cluster, name string) (target, error) {
+	found := a.targets(cluster, func(t target) bool { return name == "" && !t.owned() || name != "" && t.isNamedBy(name) })
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return target{}, fmt.Errorf("the input has %d candidates, such as %s and %s; choose one with KIND/NAME and -n",
+			len(found), found[0], found[1])
+	case name == "":
+		return target{}, errors.New("the input has no workload and no pod of its own; name one with KIND/NAME")
+	}
+	return target{}, fmt.Errorf("the input has no workload or pod named %q", name)
+}
+
+func (t target) owned() bool {
+	if t.controller != nil {
+		return t.controller.Owner != workload.Owner{}
+	}
+	return t.pod.Owner != workload.Owner{}
+}
+
+// layoutOf builds the layout, and warns of input that makes nodes look emptier than they are.
+func (a *app) layoutOf(cluster *workload.Cluster) (*capacity.Layout, error) {
+	if len(cluster.Nodes) == 0 {
+		return nil, errors.New("the input has no Node; add them, as in: kubectl get nodes,pods -A -o json")
+	}
+	if len(cluster.Pods) == 0 {
+		a.note("the input has no Pod, so every node counts as empty")
+	}
+	known := map[string]bool{"": true}
+	for i := range cluster.Nodes {
+		known[cluster.Nodes[i].Name] = true
+	}
+	strays := 0
+	for i := range cluster.Pods {
+		if pod := &cluster.Pods[i]; !known[pod.Node] && !pod.Phase.Terminal() {
+			strays++
+		}
+	}
+	if strays > 0 {
+		a.warn("left out %s on nodes that are not in the input", plural(strays, "pod"))
+	}
+	return capacity.NewLayout(cluster)
+}
+
+// resourcesJSON is resources for scripts.
+type resourcesJSON struct {
+	CPUMilli              int64                           `json:"cpuMilli"`
+	MemoryBytes           int64                           `json:"memoryBytes"`
+	EphemeralStorageBytes int64                           `json:"ephemeralStorageBytes,omitempty"`
+	Extended              map[workload.ResourceName]int64 `json:"extended,omitempty"`
+}
+
+func newResourcesJSON(r workload.Resources) resourcesJSON {
+	amounts := resourcesJSON{r.CPU.Milli(), r.Memory.Value(), r.EphemeralStorage.Value(), map[workload.ResourceName]int64{}}
+	for name, amount := range r.Extended {
+		amounts.Extended[name] = amount.Value()
+	}
+	return amounts
+}
+
+// roughAmount spells an amount for a table: memory past 1Mi to the nearest Mi.
+func roughAmount(name workload.ResourceName, amount workload.Quantity) string {
+	if (name == workload.Memory || name == workload.EphemeralStorage) && amount > workload.MiB {
+		amount = amount.Add(workload.MiB/2) / workload.MiB * workload.MiB
+	}
+	return amount.Format(name)
+}
+
+func roughResources(r workload.Resources) string {
+	var parts []string
+	for name, amount := range r.All() {
+		parts = append(parts, string(name)+"="+roughAmount(name, amount))
+	}
+	if len(parts) == 0 {
+		return "-"
+	}
+	return strings.Join(parts, ",")
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/capacity"
+	"github.com/setpoint/setpoint/hpa"
+	"github.com/setpoint/setpoint/kube"
+	"github.com/setpoint/setpoint/workload"
+)
+
+type sizeFlags struct {
+	usage, cpu, memory                          []string
+	container                                   string
+	percentile, headroom, cpuLimit, memoryLimit float64
+}
+
+func sizeCommand(a *app) *cobra.Command {
+	var flags sizeFlags
+	cmd := &cobra.Command{
+		Use:   "size [[KIND/]NAME] --usage FILE [-f FILE]",
+		Short: "Recommend requests and limits from usage samples",
+		Long: `Recommends a request of percentile x headroom, and a limit that is a multiple of it.
+With the workload and its autoscaler in -f, it also shows what that does to the QoS
+class and to the utilization that the autoscaler reads.
+
+--usage takes a CSV file with the columns cpu and memory, and optionally container,
+pod and namespace. --cpu and --memory take the reply to a Prometheus range query, or
+a CSV file with a column for each series. Plain numbers are cores and bytes.`,
+		Example: `  setpoint size --usage usage.csv
+  setpoint size deploy/web -f manifests/ --cpu cpu.json --memory working-set.json
+  setpoint size web -f cluster.json --usage usage.csv --cpu-limit 1 --memory-limit 1`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(flags.usage)+len(flags.cpu)+len(flags.memory) == 0:
+				return usageError(cmd, "give usage samples with --usage, --cpu or --memory")
+			case len(args) > 0 && len(a.files) == 0:
+				return usageError(cmd, "give the manifest of %s with -f", args[0])
+			}
+			report, err := a.reportSize(optionalName(args), &flags)
+			if err != nil {
+				return err
+			}
+			return a.print(report, report.describe)
+		},
+	}
+	a.fileFlag(cmd, "the workload or Pod, and its HorizontalPodAutoscaler")
+	flags.addTo(cmd)
+	return cmd
+}
+
+func (f *sizeFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.usage, "usage", nil, "a `file` of CPU and memory samples; repeats")
+	flags.StringArrayVar(&f.cpu, "cpu", nil, "a `file` of CPU samples only; repeats")
+	flags.StringArrayVar(&f.memory, "memory", nil, "a `file` of memory samples only; repeats")
+	flags.StringVarP(&f.container, "container", "c", "", "the container of the samples that name none")
+	flags.Float64Var(&f.percentile, "percentile", 95, "the percentile of usage that a request is based on")
+	flags.Float64Var(&f.headroom, "headroom", 1.15, "the request as a multiple of that usage")
+	flags.Float64Var(&f.cpuLimit, "cpu-limit", 2, "the CPU limit as a multiple of the request, or 0 for none")
+	flags.Float64Var(&f.memoryLimit, "memory-limit", 2, "the memory limit as a multiple of the request, or 0 for none")
+	for _, flag := range []string{"container", "percentile", "headroom", "cpu-limit", "memory-limit"} {
+		completeWith(cmd, flag)
+	}
+}
+
+func (f *sizeFlags) config() (capacity.SizingConfig, error) {
+	config := capacity.SizingConfig{
+		Percentile: workload.Some(f.percentile), Headroom: workload.Some(f.headroom),
+		CPULimit: workload.Some(f.cpuLimit), MemoryLimit: workload.Some(f.memoryLimit),
+	}
+	var bad *workload.FieldError
+	if errors.As(config.Validate(), &bad) {
+		return config, fmt.Errorf("--%s %s", strings.Replace(bad.Field, "Limit", "-limit", 1), bad.Problem)
+	}
+	return config, nil
+}
+
+func (a *app) reportSize(name string, flags *sizeFlags) (*sizeReport, error) {
+	config, err := flags.config()
+	if err != nil {
+		return nil, err
+	}
+	series, err := a.readUsage(flags)
+	if err != nil {
+		return nil, err
+	}
+	var cluster inventory
+	t := target{pod: podOfSeries(series, flags.container)}
+	if len(a.files) > 0 {
+		if cluster, err = a.readInventory(); err != nil {
+			return nil, err
+		}
+		if t, err = a.oneTarget(cluster.Cluster, name); err != nil {
+			return nil, err
+		}
+	}
+	usage, err := a.usageOf(t, series, flags.container)
+	if err != nil {
+		return nil, err
+	}
+	sizing, err := capacity.Size(config, t.pod, usage)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfOddSamples(sizing.Recommendations)
+	report := newSizeReport(t.subject, &sizing, flags.percentile)
+	for _, autoscaler := range cluster.autoscalers[t.subject] {
+		spec, err := kube.HPASpec(autoscaler)
+		if err == nil {
+			err = report.addAutoscaler(autoscaler.Name, spec, &sizing)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("autoscaler %s: %w", autoscaler.Name, err)
+		}
+	}
+	return report, nil
+}
+
+func (r *sizeReport) addAutoscaler(name string, spec hpa.Spec, sizing *capacity.Sizing) error {
+	for _, metric := range spec.WithDefaults().Metrics {
+		resource := workload.ResourceName(metric.Name)
+		if metric.Type != hpa.Utilization || resource != workload.CPU && resource != workload.Memory {
+			continue
+		}
+		u, err := sizing.Utilization(metric)
+		if err != nil {
+			return err
+		}
+		r.Autoscalers = append(r.Autoscalers, utilizationShift{name, metric.String(), u.Target, u.Old, u.New, u.SameScaleTarget})
+	}
+	return nil
+}
+
+// warnOfOddSamples catches plain numbers that were meant as millicores or MiB.
+func (a *app) warnOfOddSamples(recommendations []capacity.Recommendation) {
+	const fewSamples = 20 // below this, the 95th percentile is just the peak
+	for _, r := range recommendations {
+		switch {
+		case r.Resource == workload.CPU && r.Peak > 64*workload.Core:
+			a.warn("%s uses up to %s cores; if the samples are millicores, write 250m or name the column \"cpu (millicores)\"",
+				r.Container, r.Peak.Format(workload.CPU))
+		case r.Resource == workload.Memory && r.Peak < workload.MiB:
+			a.warn("%s uses at most %d bytes; if the samples are MiB, write 256Mi or name the column \"memory (MiB)\"",
+				r.Container, r.Peak.Value())
+		case r.Samples < fewSamples:
+			a.warn("%s has only %s of %s", r.Container, plural(r.Samples, "sample"), r.Resource)
+		}
+	}
+}
