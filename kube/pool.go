@@ -75,20 +75,27 @@ func PoolConfig(manifest *unstructured.Unstructured) (pool.Config, error) {
 		return pool.Config{}, invalid.Within("spec.capacitySpec", err)
 	}
 
-	value, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "spec", "scaleStrategy", "maxUnavailable")
+	var err error
+	if config.MaxUnavailable, err = poolBudget(manifest); err != nil {
+		return pool.Config{}, err
+	}
+	return config, nil
+}
+
+func poolBudget(manifest *unstructured.Unstructured) (none workload.Optional[workload.CountOrPercent], err error) {
+	value, _, err := unstructured.NestedFieldNoCopy(manifest.Object, "spec", "scaleStrategy", "maxUnavailable")
+	if err != nil {
+		return none, invalid.Field("spec.scaleStrategy", "must be a mapping")
+	}
 	if value == nil {
-		return config, nil
+		return none, nil
 	}
 	budget := intstr.FromString(fmt.Sprint(value))
 	if pods, ok := poolCount(value); ok {
 		budget = intstr.FromInt32(pods)
 	}
 	maxUnavailable, err := countOrPercent("spec.scaleStrategy.maxUnavailable", budget)
-	if err != nil {
-		return pool.Config{}, err
-	}
-	config.MaxUnavailable = workload.Some(maxUnavailable)
-	return config, nil
+	return workload.Some(maxUnavailable), err
 }
 
 // poolCount reads a number of an unstructured object, whose type depends on

@@ -30,14 +30,15 @@ func fullLevel(c Config) int64 {
 	return int64(c.BufferMax-c.BufferMin) * int64(c.memory()/time.Millisecond)
 }
 
-// elapsed is capped at Memory, so that counts from before an outage do not
-// stand for all of it.
-func (r reserve) elapsed(c Config, now int64) int64 {
-	return clamp(now-r.since, 0, int64(c.memory()/time.Millisecond))
-}
+// The line is followed for three weeks at most, which keeps slope * time inside
+// an int64. A round that finds it older than a day draws it anew.
+const (
+	longestLine = 21 * redrawAfter
+	redrawAfter = int64(24 * time.Hour / time.Millisecond)
+)
 
 func (r reserve) levelAt(c Config, now int64) int64 {
-	return clamp(r.level+int64(r.slope)*r.elapsed(c, now), 0, fullLevel(c))
+	return clamp(r.level+int64(r.slope)*clamp(now-r.since, 0, longestLine), 0, fullLevel(c))
 }
 
 func (r reserve) update(c Config, n Counts, now int64) reserve {
@@ -48,7 +49,7 @@ func (r reserve) update(c Config, n Counts, now int64) reserve {
 		return reserve{}
 	case slope == 0 || level == fullLevel(c) && slope > 0:
 		return reserve{level: level}
-	case slope == r.slope && now-r.since < int64(c.memory()/time.Millisecond):
+	case slope == r.slope && now-r.since < redrawAfter:
 		return r
 	case r.slope != 0:
 		// A clock that went back must not count the same time twice.

@@ -57,12 +57,12 @@ type poolSection struct {
 }
 
 type arrivalsEntry struct {
-	At        input.Duration `json:"at"`
-	Requests  int32          `json:"requests"`
-	Every     input.Duration `json:"every"`
-	Times     int32          `json:"times"`
-	PerSecond float64        `json:"perSecond"`
-	For       input.Duration `json:"for"`
+	At        input.Duration             `json:"at"`
+	Requests  workload.Optional[int32]   `json:"requests"`
+	Every     input.Duration             `json:"every"`
+	Times     int32                      `json:"times"`
+	PerSecond workload.Optional[float64] `json:"perSecond"`
+	For       input.Duration             `json:"for"`
 }
 
 type cacheSection struct {
@@ -84,8 +84,8 @@ func ReadPool(reader *input.Reader, path string) (sim.PoolScenario, error) {
 	if err := reader.Config(path, &file); err != nil {
 		return sim.PoolScenario{}, err
 	}
-	if field := file.missingField(); field != "" {
-		return sim.PoolScenario{}, fmt.Errorf("%s: %w", path, invalid.Field(field, "is required"))
+	if err := file.checkRequired(); err != nil {
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", shownName(path), err)
 	}
 	scenario := file.scenario()
 	if name := file.ArrivalsFile; name != "" {
@@ -94,34 +94,46 @@ func ReadPool(reader *input.Reader, path string) (sim.PoolScenario, error) {
 		}
 		arrivals, err := ReadArrivals(reader, name)
 		if err != nil {
-			return sim.PoolScenario{}, fmt.Errorf("%s: arrivalsFile: %w", path, err)
+			return sim.PoolScenario{}, fmt.Errorf("%s: arrivalsFile: %w", shownName(path), err)
 		}
 		scenario.Arrivals = append(scenario.Arrivals, arrivals...)
 	}
 	if err := scenario.Validate(); err != nil {
-		return sim.PoolScenario{}, fmt.Errorf("%s: %w", path, err)
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", shownName(path), err)
 	}
 	return scenario, nil
 }
 
-// missingField names a field whose zero would be a surprising default.
-func (f *poolFile) missingField() string {
+func shownName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// checkRequired asks for the fields whose zero would be a surprising default.
+func (f *poolFile) checkRequired() error {
 	switch {
 	case f.Pool.PoolMax == nil:
-		return "pool.poolMax"
+		return invalid.Field("pool.poolMax", "is required")
 	case f.Pool.BufferMax == nil:
-		return "pool.bufferMax"
+		return invalid.Field("pool.bufferMax", "is required")
 	case f.Startup == nil:
-		return "startup"
+		return invalid.Field("startup", "is required")
 	case f.Hold == nil:
-		return "hold"
+		return invalid.Field("hold", "is required")
+	}
+	for i, entry := range f.Arrivals {
+		if !entry.Requests.IsSet() && !entry.PerSecond.IsSet() {
+			return invalid.Field(fmt.Sprintf("arrivals[%d]", i), "needs requests or perSecond")
+		}
 	}
 	for i, resize := range f.Resizes {
 		if resize.PoolMax == nil {
-			return fmt.Sprintf("resizes[%d].poolMax", i)
+			return invalid.Field(fmt.Sprintf("resizes[%d].poolMax", i), "is required")
 		}
 	}
-	return ""
+	return nil
 }
 
 func (f *poolFile) scenario() sim.PoolScenario {
@@ -141,8 +153,8 @@ func (f *poolFile) scenario() sim.PoolScenario {
 	}
 	for _, entry := range f.Arrivals {
 		scenario.Arrivals = append(scenario.Arrivals, sim.PoolArrivals{
-			At: time.Duration(entry.At), Requests: entry.Requests, Every: time.Duration(entry.Every), Times: entry.Times,
-			PerSecond: entry.PerSecond, For: time.Duration(entry.For),
+			At: time.Duration(entry.At), Requests: entry.Requests.Or(0), Every: time.Duration(entry.Every), Times: entry.Times,
+			PerSecond: entry.PerSecond.Or(0), For: time.Duration(entry.For),
 		})
 	}
 	for _, entry := range f.Resizes {
