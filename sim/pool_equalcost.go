@@ -7,17 +7,18 @@ import "github.com/setpoint/setpoint/pool"
 // where it must. That shows whether another policy is better than Fixed or only
 // more expensive.
 //
-// It bisects, and so takes about ten runs. If not even a BufferMin of PoolMax
-// costs that much, it returns that run.
-func PoolAtEqualCost(scenario PoolScenario, idlePodSeconds float64) (bufferMin int32, result PoolResult, err error) {
+// It bisects, and so takes about ten runs, each of which it shows to observe
+// as [RunPool] does. If not even a BufferMin of PoolMax costs that much, it
+// returns that run.
+func PoolAtEqualCost(scenario PoolScenario, idlePodSeconds float64, observe func(PoolSample)) (bufferMin int32, result PoolResult, err error) {
 	scenario.Pool.Policy = pool.Fixed
 	original := scenario.Pool
-	if result, err = RunPool(scenario, nil); err != nil {
+	if result, err = RunPool(scenario, observe); err != nil {
 		return 0, PoolResult{}, err
 	}
 	runWith := func(bufferMin int32) (PoolResult, error) {
 		scenario.Pool.BufferMin, scenario.Pool.BufferMax = bufferMin, max(bufferMin, original.BufferMax)
-		return RunPool(scenario, nil)
+		return RunPool(scenario, observe)
 	}
 
 	// The result is always that of enough.

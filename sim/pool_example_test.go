@@ -33,7 +33,7 @@ func ExampleRunPool() {
 
 func ExamplePoolAtEqualCost() {
 	quiet := sim.PoolScenario{Pool: pool.Config{PoolMax: 400, BufferMin: 10, BufferMax: 40}, Duration: time.Hour}
-	bufferMin, _, err := sim.PoolAtEqualCost(quiet, 24.5*3600)
+	bufferMin, _, err := sim.PoolAtEqualCost(quiet, 24.5*3600, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -46,7 +46,7 @@ func randomPoolScenario(seed uint64) (kind string, s sim.PoolScenario) {
 	bursts := func(every time.Duration) sim.PoolArrivals {
 		return sim.PoolArrivals{At: seconds(0, 60), Requests: between(10, 100), Every: every, Times: int32(30 * time.Minute / every)}
 	}
-	switch seed % 5 {
+	switch seed % 6 {
 	case 0:
 		kind, s.Arrivals = "stream", []sim.PoolArrivals{stream}
 	case 1:
@@ -55,6 +55,10 @@ func randomPoolScenario(seed uint64) (kind string, s sim.PoolScenario) {
 		kind, s.Arrivals = "stream and bursts", []sim.PoolArrivals{stream, bursts(seconds(60, 600))}
 	case 3:
 		kind, s.Arrivals = "rare bursts", []sim.PoolArrivals{bursts(seconds(600, 900))}
+	case 4:
+		trickle := sim.PoolArrivals{PerSecond: stream.PerSecond / 10, For: stream.For}
+		stream.At, stream.For = seconds(0, 900), seconds(300, 900)
+		kind, s.Arrivals = "busy spell", []sim.PoolArrivals{trickle, stream}
 	default:
 		kind, s.Arrivals = "one burst", []sim.PoolArrivals{{At: seconds(0, 600), Requests: between(20, 200)}}
 	}
@@ -101,9 +105,9 @@ func (s *poolScore) String() string {
 // TestPoolRandomScenarios checks Steady on loads that played no part in its
 // design. With SETPOINT_LONG=1 and -v it prints the table in docs/simulation-pool.md.
 func TestPoolRandomScenarios(t *testing.T) {
-	scenarios := uint64(10)
+	scenarios := uint64(12)
 	if os.Getenv("SETPOINT_LONG") != "" {
-		scenarios = 400
+		scenarios = 420
 	}
 	all := &poolScore{}
 	scores := map[string]*poolScore{"all": all}
@@ -111,7 +115,7 @@ func TestPoolRandomScenarios(t *testing.T) {
 		kind, scenario := randomPoolScenario(seed)
 		fixed := runPool(t, pool.Fixed, scenario)
 		steady, samples := samplePool(t, pool.Steady, scenario)
-		_, equalCost, err := sim.PoolAtEqualCost(scenario, steady.IdlePodSeconds)
+		_, equalCost, err := sim.PoolAtEqualCost(scenario, steady.IdlePodSeconds, nil)
 		require.NoError(t, err)
 
 		assert.Zero(t, steady.TrimmedStarting, "seed %d", seed)

@@ -238,11 +238,11 @@ func TestPoolArrivals(t *testing.T) {
 func TestPoolAtEqualCost(t *testing.T) {
 	// With no load, a buffer of n pods idles for n * 100s.
 	for idlePodSeconds, want := range map[float64]int32{0: 2, 200: 2, 201: 3, 700: 7, 701: 8, 3650: 37, 1e9: 100} {
-		bufferMin, result, err := sim.PoolAtEqualCost(twoWarmPods(), idlePodSeconds)
+		bufferMin, result, err := sim.PoolAtEqualCost(twoWarmPods(), idlePodSeconds, nil)
 		require.NoError(t, err)
 		assert.Equal(t, want, bufferMin)
 		assert.InDelta(t, 100*want, result.IdlePodSeconds, 0)
 	}
-	_, _, err := sim.PoolAtEqualCost(sim.PoolScenario{}, 1)
+	_, _, err := sim.PoolAtEqualCost(sim.PoolScenario{}, 1, nil)
 	assert.ErrorIs(t, err, workload.ErrInvalid)
 }

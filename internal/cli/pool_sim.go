@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -62,10 +61,10 @@ func (a *app) simulatePool(cmd *cobra.Command, o *poolSimOptions) error {
 	}
 	var atEqualCost *poolRun
 	if o.equalCost {
-		a.progress.show("searching for fixed at equal cost", 0)
 		atEqualCost = &poolRun{policy: pool.Fixed}
+		progress := a.poolProgress("trying a bufferMin for fixed", scenario)
 		cost := runs[slices.Index(policies, pool.Steady)].result.IdlePodSeconds
-		if atEqualCost.bufferMin, atEqualCost.result, err = sim.PoolAtEqualCost(scenario, cost); err != nil {
+		if atEqualCost.bufferMin, atEqualCost.result, err = sim.PoolAtEqualCost(scenario, cost, progress); err != nil {
 			return err
 		}
 	}
@@ -107,12 +106,16 @@ func (a *app) warnOfLateArrivals(scenario sim.PoolScenario) {
 	}
 }
 
+func (a *app) poolProgress(task string, scenario sim.PoolScenario) func(sim.PoolSample) {
+	return func(sample sim.PoolSample) { a.progress.show(task, sample.Time.Seconds()/scenario.Duration.Seconds()) }
+}
+
 func (a *app) runPool(scenario sim.PoolScenario, keepSamples bool) (run poolRun, err error) {
 	run = poolRun{policy: scenario.Pool.Policy, bufferMin: scenario.Pool.BufferMin}
-	task := fmt.Sprintf("simulating %s", run.policy)
+	progress := a.poolProgress("simulating "+string(run.policy), scenario)
 	leastGap := scenario.Duration / mostPoolSamples
 	run.result, err = sim.RunPool(scenario, func(sample sim.PoolSample) {
-		a.progress.show(task, sample.Time.Seconds()/scenario.Duration.Seconds())
+		progress(sample)
 		if !keepSamples {
 			return
 		}

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/input"
@@ -27,10 +28,10 @@ func ReadArrivals(reader *input.Reader, path string) ([]sim.PoolArrivals, error)
 	for row, cell := range cells {
 		at, requests := series.Times[row], cell.Or(0)
 		switch {
-		case at < 0 || at > latestArrival:
-			return nil, series.RowError(row, fmt.Errorf("time: must be from 0 to a year into the run, not %v", at))
+		case at > latestArrival:
+			return nil, series.RowError(row, fmt.Errorf("time: must be at most a year into the run, not %v", at))
 		case requests < 0 || requests > math.MaxInt32 || requests != math.Trunc(requests):
-			return nil, series.RowError(row, fmt.Errorf("requests: must be a whole number from 0 to %d, not %v", math.MaxInt32, requests))
+			return nil, series.RowError(row, fmt.Errorf("requests: must be a whole number from 0 to %d, not %s", math.MaxInt32, strconv.FormatFloat(requests, 'f', -1, 64)))
 		case requests > 0:
 			arrivals = append(arrivals, sim.PoolArrivals{At: at, Requests: int32(requests)})
 		}

@@ -79,10 +79,10 @@ func TestBadScenariosNameTheField(t *testing.T) {
 
 func TestBadArrivalsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"time,requests\n0,1\n5,-2\n":    "line 3: requests: must be a whole number",
-		"time,requests\n0,1.5\n":        "line 2: requests: must be a whole number",
-		"time,requests\n0,3000000000\n": "line 2: requests: must be a whole number",
-		"time,requests\n-5,1\n":         "line 2: time",
+		"time,requests\n0,1\n5,-2\n":    "standard input:3: requests: must be a whole number",
+		"time,requests\n0,1.5\n":        "standard input:2: requests: must be a whole number",
+		"time,requests\n0,3000000000\n": "standard input:2: requests: must be a whole number",
+		"time,requests\n-5,1\n":         "standard input:2: time",
 		"time,pods\n0,1\n":              `no column "requests"`,
 		"requests\n1\n":                 `no column "time"`,
 	} {
