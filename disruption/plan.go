@@ -1,6 +1,8 @@
 package disruption
 
 import (
+	"strings"
+
 	"github.com/setpoint/setpoint/capacity"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -56,7 +58,7 @@ const (
 func (e Eviction) String() string {
 	switch e.Fate {
 	case Moved:
-		return "moves to " + e.To
+		return "moves to " + e.To + uncheckedNote(e.Unchecked)
 	case Stranded:
 		return "stays Pending: " + e.Placement.String()
 	case Unplaced:
@@ -65,6 +67,11 @@ func (e Eviction) String() string {
 		return "is lost: nothing replaces it"
 	}
 	return "has ended or is ending"
+}
+
+func uncheckedNote(unchecked []workload.Unchecked) string {
+	// A verdict that fits is the word followed by just this note.
+	return strings.TrimPrefix(capacity.Verdict{Unchecked: unchecked}.String(), "fits")
 }
 
 // Blocker is a pod that keeps a drain from finishing.

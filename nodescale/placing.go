@@ -16,6 +16,15 @@ type Move struct {
 	To  string
 }
 
+// Unchecked lists the pod's constraints that placement does not model, such as its
+// volumes. They might still keep it off the node.
+func (m Move) Unchecked() []workload.Unchecked {
+	if m.Pod == nil || m.Pod.Constraints == nil {
+		return nil
+	}
+	return m.Pod.Constraints.Unchecked
+}
+
 func addNode(layout *capacity.Layout, node *workload.Node, pods []*workload.Pod) error {
 	if err := layout.AddNode(node); err != nil {
 		return err

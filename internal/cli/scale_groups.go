@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/internal/groupfile"
+	"github.com/setpoint/setpoint/nodescale"
+	"github.com/setpoint/setpoint/workload"
+)
+
+const groupsHelp = `Node groups come from --groups, or from a node label. With neither, they come
+from the pool label of EKS, GKE or AKS or else the instance type, and without
+any of these all nodes are one group.`
+
+var errNoNodeToScale = errors.New("no Node is in the input: add nodes to kubectl get")
+
+// autoscalerFlags are what scale-up and scale-down share.
+type autoscalerFlags struct {
+	file, label string
+	limits      edits[nodescale.Group]
+	settings    edits[nodescale.Config]
+}
+
+func (f *autoscalerFlags) add(a *app, cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	a.fileFlag(cmd, "Nodes, Pods, their owners and budgets")
+	cmd.Flags().StringVar(&f.file, "groups", "", "a YAML `file` of node groups")
+	cmd.Flags().StringVar(&f.label, "group-label", "", "make a group of each value of this node `label`")
+	completeWith(cmd, "group-label")
+	editFlag(cmd, &f.limits, "min", "the fewest `nodes` in each group, without --groups (default 0)", parseCount,
+		func(g *nodescale.Group, nodes int32) { g.Min = nodes })
+	editFlag(cmd, &f.limits, "max", "the most `nodes` in each group, without --groups (default no limit)", parseCount,
+		func(g *nodescale.Group, nodes int32) { g.Max = workload.Some(nodes) })
+	editFlag(cmd, &f.settings, "expendable-pods-priority-cutoff", "pods below this `priority` neither get nor keep a node (default -10)",
+		parsePriority, func(c *nodescale.Config, priority int32) { c.ExpendableBelow = workload.Some(priority) })
+}
+
+func parsePriority(text string) (int32, error) {
+	priority, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
+	if err != nil {
+		return 0, errors.New("must be a whole number, such as -10")
+	}
+	return int32(priority), nil
+}
+
+// load reads the groups file first, so that a mistake in it shows before a large
+// dump has been read.
+func (f *autoscalerFlags) load(a *app, cmd *cobra.Command) (config nodescale.Config, _ *workload.Cluster, err error) {
+	if f.file != "" {
+		if f.label != "" || len(f.limits) > 0 {
+			return config, nil, usageError(cmd, "--groups does not go with --group-label, --min or --max")
+		}
+		if config.Groups, err = groupfile.Read(a.reader(), f.file); err != nil {
+			return config, nil, err
+		}
+	}
+	f.settings.applyTo(&config)
+	if err := config.Validate(); err != nil {
+		return config, nil, err
+	}
+	cluster, err := a.readCluster(nil)
+	if err != nil || f.file != "" {
+		return config, cluster, err
+	}
+	config.Groups, err = f.groupsIn(a, cluster.Nodes)
+	for i := range config.Groups {
+		f.limits.applyTo(&config.Groups[i])
+	}
+	return config, cluster, err
+}
+
+func (f *autoscalerFlags) groupsIn(a *app, nodes []workload.Node) ([]nodescale.Group, error) {
+	if len(nodes) == 0 {
+		return nil, errNoNodeToScale
+	}
+	if f.label != "" {
+		if groups := nodescale.GroupsByLabel(nodes, f.label); len(groups) > 0 {
+			return groups, nil
+		}
+		return nil, fmt.Errorf("no node has the label %q", f.label)
+	}
+	for _, label := range []string{
+		"eks.amazonaws.com/nodegroup", "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool",
+		"node.kubernetes.io/instance-type",
+	} {
+		if groups := nodescale.GroupsByLabel(nodes, label); len(groups) > 0 {
+			a.note("node groups come from the label %s; see --groups", label)
+			return groups, nil
+		}
+	}
+	a.note("all nodes count as one group; see --groups and --group-label")
+	return []nodescale.Group{{Name: "all", Selector: &workload.Selector{}}}, nil
+}
+
+type podMoveAnswer struct {
+	workload.Ref
+	To        string               `json:"to"`
+	Unchecked []workload.Unchecked `json:"unchecked"`
+}
+
+// podMoveAnswers also notes in unchecked each kind of constraint that a move has and
+// placement does not model.
+func (a *app) podMoveAnswers(moves []nodescale.Move, unchecked map[workload.Unchecked]int) []podMoveAnswer {
+	answers := []podMoveAnswer{}
+	for _, move := range moves {
+		kinds := move.Unchecked()
+		for _, kind := range kinds {
+			unchecked[kind]++
+		}
+		if a.reports(move.Pod.Namespace) {
+			answers = append(answers, podMoveAnswer{move.Pod.Ref, move.To, list(kinds)})
+		}
+	}
+	return answers
+}
+
+func uncheckedMoveNotes(unchecked map[workload.Unchecked]int) (notes []string) {
+	for _, kind := range slices.Sorted(maps.Keys(unchecked)) {
+		notes = append(notes, fmt.Sprintf("Not checked: %s, for %s.", kind, plural(unchecked[kind], "pod")))
+	}
+	return notes
+}
