@@ -59,6 +59,7 @@ func planDown(config *Config, cluster *workload.Cluster, state State, now time.T
 	if d.rules, err = newPodRules(&config.Down, cluster, now); err != nil {
 		return DownPlan{}, err
 	}
+	d.rules.ruleOnAll(s.residents)
 	candidates := d.rankCandidates(state)
 	if err := d.prepareLayout(candidates); err != nil {
 		return DownPlan{}, err
@@ -91,15 +92,11 @@ func (d *shrinkage) rankCandidates(state State) []candidate {
 }
 
 func (d *shrinkage) rankOf(c *candidate, state State) rank {
-	if len(c.obstacles) > 0 {
-		return rankBlocked
-	}
-	movers, obstacles := d.rules.review(c.pods)
 	_, timerRuns := state.unneededSince[c.node.Name]
 	switch {
-	case len(obstacles) > 0:
+	case len(c.obstacles) > 0 || len(d.rules.obstacles(c.rulings)) > 0:
 		return rankBlocked
-	case len(movers) == 0:
+	case len(c.rulings) == 0:
 		return rankEmpty
 	case timerRuns:
 		return rankUnneededBefore
@@ -163,18 +160,22 @@ func (d *shrinkage) welcome(moves []Move) {
 }
 
 // decide looks for room even where something else keeps the node, so that the list
-// of obstacles is complete.
+// of obstacles is complete. A node that is too full is the exception: which pods need
+// room depends on which are taken off it first.
 func (d *shrinkage) decide(c *candidate) (err error) {
 	if c.group == nil || c.beingDeleted() {
 		d.keep(c, c.obstacles)
 		return nil
 	}
-	movers, podObstacles := d.rules.review(c.pods)
-	obstacles := slices.Concat(c.obstacles, podObstacles)
+	obstacles := slices.Concat(c.obstacles, d.rules.obstacles(c.rulings))
+	if slices.ContainsFunc(obstacles, func(o Obstacle) bool { return o.Reason == NotUnderutilized }) {
+		d.keep(c, appendMinimum(obstacles, c.group))
+		return nil
+	}
 	var moves []Move
 	d.layout.Try(func() bool {
 		var homeless []*workload.Pod
-		moves, homeless, err = d.evacuate(c.node, slices.Concat(movers, d.guests[c.node.Name]))
+		moves, homeless, err = d.evacuate(c.node, append(movers(c.rulings), d.guests[c.node.Name]...))
 		if len(homeless) > 0 {
 			slices.SortFunc(homeless, byName)
 			obstacles = append(obstacles, Obstacle{Reason: NoPlaceToMovePods, Pods: homeless, Amount: totalRequests(homeless)})
@@ -186,7 +187,7 @@ func (d *shrinkage) decide(c *candidate) (err error) {
 		d.keep(c, obstacles)
 	} else {
 		d.welcome(moves)
-		d.remove(c, movers)
+		d.remove(c)
 	}
 	return err
 }
@@ -219,16 +220,17 @@ func (d *shrinkage) keep(c *candidate, obstacles []Obstacle) {
 	d.plan.Needed = append(d.plan.Needed, needed)
 }
 
-func (d *shrinkage) remove(c *candidate, movers []*workload.Pod) {
+func (d *shrinkage) remove(c *candidate) {
 	c.group.size--
 	unneeded := Unneeded{
 		Node: c.node, Group: c.group.Name, Utilization: c.utilization,
-		Expendable: c.expendable, Risky: d.rules.spend(movers),
+		Expendable: c.expendable, Risky: spend(c.rulings),
 	}
-	for _, pod := range movers {
+	for _, pod := range movers(c.rulings) {
 		unneeded.Moves = append(unneeded.Moves, Move{Pod: pod})
 		unneeded.Grace = max(unneeded.Grace, min(pod.Removal.Grace(), d.config.Down.MaxGrace.Or(defaultMaxGrace)))
 	}
+	sortMoves(unneeded.Moves)
 	d.plan.Unneeded = append(d.plan.Unneeded, unneeded)
 }
 

@@ -1,6 +1,7 @@
 package nodescale
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -50,6 +51,8 @@ func newPodRules(config *DownConfig, cluster *workload.Cluster, now time.Time) (
 
 // ruling is what the first rule that matches says about a pod.
 type ruling struct {
+	pod     *workload.Pod
+	budgets []*account
 	// moves is true if the pod needs another node, once nothing blocks it.
 	moves bool
 	// blocks is empty if the pod lets its node go, as far as it alone can tell.
@@ -58,14 +61,25 @@ type ruling struct {
 	asksBudgets bool
 }
 
-func (r *podRules) rule(pod *workload.Pod) ruling {
+// ruleOnAll gives each site the rulings on those of its pods that matter.
+func (r *podRules) ruleOnAll(residents []resident) {
+	for _, resident := range residents {
+		pod, at, budgets := resident.pod, resident.at, r.budgetsOf[resident.pod]
+		if ruling := r.rule(pod, len(budgets) > 0); ruling.moves || ruling.blocks != "" {
+			ruling.pod, ruling.budgets = pod, budgets
+			at.rulings = append(slices.Grow(at.rulings, len(at.pods)-len(at.rulings)), ruling)
+		}
+	}
+}
+
+func (r *podRules) rule(pod *workload.Pod, budgeted bool) ruling {
 	if pod.Static || longTerminating(pod, r.now) {
 		return ruling{}
 	}
 	if reason := r.ownerObjects(pod); reason != "" {
 		return ruling{moves: reason == MinReplicasReached, blocks: reason}
 	}
-	unbudgetedSystemPod := !r.config.EvictSystemPods && pod.Namespace == systemNamespace && len(r.budgetsOf[pod]) == 0
+	unbudgetedSystemPod := !r.config.EvictSystemPods && pod.Namespace == systemNamespace && !budgeted
 	switch {
 	case isDaemon(pod):
 		return ruling{}
@@ -117,23 +131,35 @@ func (r *podRules) comesOfAge(pod *workload.Pod) time.Time {
 	return pod.Created.Add(r.config.SystemPodAge.Or(defaultSystemPodAge))
 }
 
-// review returns the pods that would need another node, and what the pods hold
-// against their node's removal, with the budgets as the plan has left them so far.
-func (r *podRules) review(pods []*workload.Pod) (movers []*workload.Pod, obstacles []Obstacle) {
-	movers = make([]*workload.Pod, 0, len(pods))
-	for _, pod := range pods {
-		ruling := r.rule(pod)
-		if ruling.moves {
-			movers = append(movers, pod)
-		}
+// obstacles returns what the pods hold against their node's removal, with the budgets
+// as the plan has left them so far.
+func (r *podRules) obstacles(rulings []ruling) (obstacles []Obstacle) {
+	for _, ruling := range rulings {
 		if ruling.blocks != "" {
-			obstacles = append(obstacles, r.obstacle(pod, ruling.blocks))
+			obstacles = append(obstacles, r.obstacle(ruling.pod, ruling.blocks))
 		}
 		if ruling.asksBudgets {
-			obstacles = r.appendSpentBudgets(obstacles, pod)
+			obstacles = appendSpentBudgets(obstacles, ruling)
 		}
 	}
-	return movers, obstacles
+	for i := range obstacles {
+		slices.SortFunc(obstacles[i].Pods, byName)
+	}
+	slices.SortFunc(obstacles, func(a, b Obstacle) int {
+		return cmp.Or(byName(a.Pods[0], b.Pods[0]), a.Budget.Compare(b.Budget))
+	})
+	return obstacles
+}
+
+// movers returns the pods that would need another node.
+func movers(rulings []ruling) []*workload.Pod {
+	pods := make([]*workload.Pod, 0, len(rulings))
+	for _, ruling := range rulings {
+		if ruling.moves {
+			pods = append(pods, ruling.pod)
+		}
+	}
+	return pods
 }
 
 func (r *podRules) obstacle(pod *workload.Pod, reason Reason) Obstacle {
@@ -149,8 +175,8 @@ func (r *podRules) obstacle(pod *workload.Pod, reason Reason) Obstacle {
 
 // appendSpentBudgets gathers the pods of one budget in one obstacle. A budget with
 // a single disruption left blocks none of them: they can go one after another.
-func (r *podRules) appendSpentBudgets(obstacles []Obstacle, pod *workload.Pod) []Obstacle {
-	for _, budget := range r.budgetsOf[pod] {
+func appendSpentBudgets(obstacles []Obstacle, ruling ruling) []Obstacle {
+	for _, budget := range ruling.budgets {
 		if budget.left >= 1 {
 			continue
 		}
@@ -159,19 +185,18 @@ func (r *podRules) appendSpentBudgets(obstacles []Obstacle, pod *workload.Pod) [
 			at = len(obstacles)
 			obstacles = append(obstacles, Obstacle{Reason: NotEnoughPdb, Budget: budget.Ref, Count: 1 - budget.left})
 		}
-		obstacles[at].Pods = append(obstacles[at].Pods, pod)
+		obstacles[at].Pods = append(obstacles[at].Pods, ruling.pod)
 	}
 	return obstacles
 }
 
 // spend charges the pods to their budgets, and reports whether the eviction API
 // would refuse one of them if they were all evicted at once.
-func (r *podRules) spend(pods []*workload.Pod) (risky bool) {
-	for _, pod := range pods {
-		budgets := r.budgetsOf[pod]
-		for _, budget := range budgets {
+func spend(rulings []ruling) (risky bool) {
+	for _, ruling := range rulings {
+		for _, budget := range ruling.budgets {
 			budget.left--
-			risky = risky || budget.left < 0 || len(budgets) > 1
+			risky = risky || budget.left < 0 || len(ruling.budgets) > 1
 		}
 	}
 	return risky

@@ -18,6 +18,9 @@ type survey struct {
 	cluster *workload.Cluster
 	sites   []*site       // by name
 	groups  []*groupState // by name
+	// residents holds the pods of all sites in the cluster's order, in which the
+	// replicas of a workload are usually together. Going over them so is much faster.
+	residents []resident
 	// waiting holds the pods that need a node, highest priority first: those that
 	// have none, and those on a node that is being deleted.
 	waiting []*workload.Pod
@@ -25,12 +28,19 @@ type survey struct {
 	passedOver []Unhelped
 }
 
+type resident struct {
+	pod *workload.Pod
+	at  *site
+}
+
 // site is a node with its pods.
 type site struct {
 	node  *workload.Node
 	group *groupState // nil if it is in none
-	// The autoscaler does not see the expendable pods. Both lists are by name.
+	// The autoscaler does not see the expendable pods.
 	pods, expendable []*workload.Pod
+	// rulings is filled in by scale-down.
+	rulings []ruling
 }
 
 func takeSurvey(config *Config, cluster *workload.Cluster) (*survey, error) {
@@ -41,6 +51,7 @@ func takeSurvey(config *Config, cluster *workload.Cluster) (*survey, error) {
 		return nil, err
 	}
 	s := &survey{config: config, cluster: cluster, sites: make([]*site, len(cluster.Nodes))}
+	s.residents = make([]resident, 0, len(cluster.Pods))
 	byName := make(map[string]*site, len(cluster.Nodes))
 	for i := range cluster.Nodes {
 		s.sites[i] = &site{node: &cluster.Nodes[i]}
@@ -79,6 +90,7 @@ func (s *survey) addResident(pod *workload.Pod, at *site) {
 		return
 	}
 	at.pods = append(at.pods, pod)
+	s.residents = append(s.residents, resident{pod, at})
 	if at.beingDeleted() && !pod.Terminating() && !boundToNode(pod) {
 		s.waiting = append(s.waiting, pod)
 	}
@@ -87,7 +99,6 @@ func (s *survey) addResident(pod *workload.Pod, at *site) {
 func (s *survey) sort() {
 	slices.SortFunc(s.sites, func(a, b *site) int { return cmp.Compare(a.node.Name, b.node.Name) })
 	for _, at := range s.sites {
-		slices.SortFunc(at.pods, byName)
 		slices.SortFunc(at.expendable, byName)
 	}
 	slices.SortFunc(s.waiting, func(a, b *workload.Pod) int {
@@ -103,14 +114,15 @@ func (s *survey) layOut(order []*site) (*capacity.Layout, error) {
 		return nil, err
 	}
 	for _, at := range order {
-		pods := at.pods
-		if at.beingDeleted() {
-			pods = nil // they are among the waiting
-		}
-		if err := addNode(layout, at.node, pods); err != nil {
+		if err := cmp.Or(layout.AddNode(at.node), layout.SetClosed(at.node.Name, !at.takesPods())); err != nil {
 			return nil, err
 		}
-		if err := layout.SetClosed(at.node.Name, !at.takesPods()); err != nil {
+	}
+	for _, r := range s.residents {
+		if r.at.beingDeleted() {
+			continue // its pods are among the waiting
+		}
+		if err := layout.AddPod(r.pod, r.at.node.Name); err != nil {
 			return nil, err
 		}
 	}
