@@ -14,7 +14,9 @@ func (f *frame) compute(instruction ssa.Value) value {
 	case *ssa.Phi:
 		var merged value
 		for i, from := range in.Block().Preds {
-			merged = f.choose(f.edges[edge{from, in.Block()}], f.value(in.Edges[i]), merged)
+			if taken, ok := f.edges[edge{from, in.Block()}]; ok {
+				merged = f.choose(taken, f.value(in.Edges[i]), merged)
+			}
 		}
 		return merged
 	case *ssa.BinOp:
@@ -122,8 +124,13 @@ func (f *frame) equal(in *ssa.BinOp) term {
 	if kindOf(in.X.Type()) == errorKind && (isNil(in.X) || isNil(in.Y)) {
 		return f.apply(boolSort, "=", f.term(in.X), f.term(in.Y))
 	}
-	if _, local := f.value(in.X).(pointer); local && isNil(in.Y) {
-		return no
+	if isNil(in.Y) {
+		switch f.value(in.X).(type) {
+		case pointer:
+			return no
+		case null:
+			return yes
+		}
 	}
 	return f.same(f.value(in.X), f.value(in.Y), in.X.Type())
 }

@@ -12,8 +12,9 @@
 //   - strings: their rank in the order of all strings, since they can only be compared.
 //   - errors: whether they are non-nil.
 //   - structs: their fields.
-//   - pointers: the local variable, or field of one, that they point to.
+//   - pointers: the local variable, or field of one, that they point to, or nil.
 //
 // A value of any other type can be copied, and nothing else. Every instruction
-// or use of a value that is not listed here makes Translate return an error.
+// or use of a value that is not listed here makes Translate return an error,
+// unless a constant condition cuts it off from every path.
 package smt

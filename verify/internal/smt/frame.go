@@ -21,6 +21,7 @@ type frame struct {
 	called  term
 	reached term
 	edges   map[edge]term
+	passed  map[*ssa.BasicBlock]bool
 	values  map[ssa.Value]value
 	result  value
 	at      token.Pos
@@ -50,22 +51,14 @@ func (f *frame) here() term { return f.and(f.called, f.reached) }
 func (s *script) run(function *ssa.Function, arguments []value, caller *frame, called term) value {
 	f := &frame{
 		script: s, function: function, caller: caller, called: called,
-		edges: map[edge]term{}, values: map[ssa.Value]value{}, at: function.Pos(),
+		edges: map[edge]term{}, passed: map[*ssa.BasicBlock]bool{},
+		values: map[ssa.Value]value{}, at: function.Pos(),
 	}
 	for i, parameter := range function.Params {
 		f.values[parameter] = arguments[i]
 	}
-	for i, block := range f.orderedBlocks() {
-		f.reached = no
-		if i == 0 {
-			f.reached = yes
-		}
-		for _, from := range block.Preds {
-			f.reached = f.or(f.reached, f.edges[edge{from, block}])
-		}
-		for _, instruction := range block.Instrs {
-			f.execute(instruction)
-		}
+	for _, block := range orderedBlocks(function) {
+		f.enter(block)
 	}
 	if f.result == nil {
 		panic(f.refuse("a function that never returns"))
@@ -73,26 +66,43 @@ func (s *script) run(function *ssa.Function, arguments []value, caller *frame, c
 	return f.result
 }
 
-func (f *frame) orderedBlocks() []*ssa.BasicBlock {
+// orderedBlocks puts each block after its predecessors, but for those that loop back.
+func orderedBlocks(function *ssa.Function) []*ssa.BasicBlock {
 	var finished []*ssa.BasicBlock
-	entered := map[*ssa.BasicBlock]bool{}
+	seen := map[*ssa.BasicBlock]bool{}
 	var visit func(*ssa.BasicBlock)
 	visit = func(block *ssa.BasicBlock) {
-		if slices.Contains(finished, block) {
-			return
-		}
-		if entered[block] {
-			panic(f.refuse("a loop"))
-		}
-		entered[block] = true
+		seen[block] = true
 		for _, next := range block.Succs {
-			visit(next)
+			if !seen[next] {
+				visit(next)
+			}
 		}
 		finished = append(finished, block)
 	}
-	visit(f.function.Blocks[0])
+	visit(function.Blocks[0])
 	slices.Reverse(finished)
 	return finished
+}
+
+// enter translates a block, unless no path leads to it, as after a test of a nil pointer.
+func (f *frame) enter(block *ssa.BasicBlock) {
+	f.passed[block] = true
+	f.reached = no
+	if block.Index == 0 {
+		f.reached = yes
+	}
+	for _, from := range block.Preds {
+		if taken, ok := f.edges[edge{from, block}]; ok {
+			f.reached = f.or(f.reached, taken)
+		}
+	}
+	if f.reached == no {
+		return
+	}
+	for _, instruction := range block.Instrs {
+		f.execute(instruction)
+	}
 }
 
 func (f *frame) execute(instruction ssa.Instruction) {
@@ -127,6 +137,12 @@ func (f *frame) execute(instruction ssa.Instruction) {
 
 func (f *frame) follow(e edge, condition term) {
 	taken := f.and(f.reached, condition)
+	if taken == no {
+		return
+	}
+	if f.passed[e.to] {
+		panic(f.refuse("a loop"))
+	}
 	if other, both := f.edges[e]; both {
 		taken = f.or(other, taken)
 	}

@@ -32,16 +32,28 @@ func (s *script) apply(sort, operator string, operands ...term) term {
 	if !known {
 		named = term{fmt.Sprint("t", len(s.names)), sort}
 		s.names[expression] = named
-		fmt.Fprintf(&s.definitions, "(define-fun %s () %s %s)\n", named.text, sort, expression)
+		// z3 takes minutes to read a long chain of define-fun.
+		fmt.Fprintf(&s.definitions, "(declare-const %[1]s %[2]s) (assert (= %[1]s %[3]s))\n", named.text, sort, expression)
 	}
 	return named
 }
 
-func (s *script) not(a term) term { return s.apply(boolSort, "not", a) }
+func (s *script) not(a term) term {
+	switch a {
+	case yes:
+		return no
+	case no:
+		return yes
+	}
+	return s.apply(boolSort, "not", a)
+}
 
 func (s *script) and(a, b term) term {
-	if a == yes {
+	switch {
+	case a == yes || b == no:
 		return b
+	case b == yes:
+		return a
 	}
 	return s.apply(boolSort, "and", a, b)
 }
@@ -89,8 +101,12 @@ func (s *script) choose(condition term, then, otherwise value) value {
 			fields[i] = s.choose(condition, then[i], otherwise.(record)[i])
 		}
 		return fields
-	case pointer:
-		return opaque("a pointer that depends on a branch")
+	case null:
+		if _, ok := otherwise.(null); ok {
+			return then
+		}
+	case opaque:
+		return then
 	}
-	return then
+	return opaque("a pointer that depends on a branch")
 }

@@ -79,6 +79,7 @@ var samples = map[string]sample{
 	"Strings":       {accepted.Strings, never},
 	"Structs":       {accepted.Structs, never},
 	"Pointers":      {accepted.Pointers, never},
+	"NilGuard":      {accepted.NilGuard, never},
 	"Results":       {accepted.Results, never},
 	"Errors":        {accepted.Errors, never},
 	"Optional":      {accepted.Optional, never},

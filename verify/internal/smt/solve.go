@@ -25,15 +25,29 @@ type Run struct {
 // z3 cannot tell.
 func (f *Formula) Find(condition string) (*Run, error) {
 	order := newRanks(f.texts)
-	lines, err := z3(f.preamble(order) + "(assert " + condition + ")\n" + f.questions())
-	if err != nil {
-		return nil, err
+	problem := f.preamble(order) + "(assert " + condition + ")\n"
+	for attempt := range attempts {
+		lines, err := z3(problem + f.questions(strategy(attempt)))
+		switch {
+		case err != nil || lines[0] == "unsat":
+			return nil, err
+		case lines[0] != "unknown" && lines[0] != "timeout":
+			run, _, err := f.read(lines, order)
+			return &run, err
+		}
 	}
-	if lines[0] == "unsat" {
-		return nil, nil
-	}
-	run, _, err := f.read(lines, order)
-	return &run, err
+	return nil, fmt.Errorf("z3 cannot settle %s in %d attempts", condition, attempts)
+}
+
+const attempts = 12
+
+// strategy varies the search, because products of variables can lead z3 astray
+// on a formula that it otherwise settles at once. An attempt that runs out of
+// steps or of time gives no answer, and so never a wrong one.
+func strategy(attempt int) string {
+	tactic := []string{"(then simplify solve-eqs smt)", "smt"}[attempt%2]
+	return fmt.Sprintf("(set-option :smt.random_seed %d) (set-option :rlimit %d) (check-sat-using %s)",
+		attempt, 2_000_000<<(attempt/4), tactic)
 }
 
 // Evaluate runs the formula on each input.
@@ -54,7 +68,7 @@ func (f *Formula) Evaluate(inputs []Values) ([]Run, error) {
 		for _, l := range f.inputs {
 			fmt.Fprintf(&text, "(assert (= %s %s))\n", l.term.text, l.encode(input[l.path], order))
 		}
-		text.WriteString(f.questions() + "(pop)\n")
+		text.WriteString(f.questions("(check-sat-using (then simplify propagate-values solve-eqs smt))") + "(pop)\n")
 	}
 	lines, err := z3(text.String())
 	runs := make([]Run, len(inputs))
@@ -78,9 +92,9 @@ func (f *Formula) preamble(order ranks) string {
 }
 
 // questions asks for the lines that read reads.
-func (f *Formula) questions() string {
+func (f *Formula) questions(check string) string {
 	var text strings.Builder
-	text.WriteString("(check-sat)\n(eval firstFault :completion true)\n")
+	text.WriteString(check + "\n(eval firstFault :completion true)\n")
 	for _, leaves := range [][]leaf{f.inputs, f.results} {
 		for _, l := range leaves {
 			fmt.Fprintf(&text, "(eval %s :completion true)\n", l.term.text)
@@ -140,7 +154,7 @@ func (l leaf) encode(text string, order ranks) string {
 // nothing: after "unsat", the questions about the model fail. An error in the
 // script comes before the verdict, and so hides it.
 func z3(script string) ([]string, error) {
-	command := exec.Command("z3", "-in", "-T:300")
+	command := exec.Command("z3", "-in", "-T:30")
 	command.Stdin = strings.NewReader(script)
 	output, err := command.Output()
 	if len(output) == 0 {

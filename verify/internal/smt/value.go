@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A value is what a Go variable holds: a term, a record, a pointer or an opaque.
+// A value is what a Go variable holds: a term, a record, a pointer, null or an opaque.
 type value interface{ isValue() }
 
 // A term is an SMT expression of sort Int or Bool.
@@ -24,6 +24,9 @@ type pointer struct {
 	path []int
 }
 
+// null is a pointer that is known to be nil.
+type null struct{}
+
 // An opaque is a value that the formula knows nothing about. It can be copied;
 // any other use is an error. The text says what it is.
 type opaque string
@@ -31,7 +34,10 @@ type opaque string
 func (term) isValue()    {}
 func (record) isValue()  {}
 func (pointer) isValue() {}
+func (null) isValue()    {}
 func (opaque) isValue()  {}
+
+func (null) String() string { return "a nil pointer" }
 
 // A cell is a local variable whose address is taken.
 type cell struct {
@@ -94,6 +100,9 @@ func zeroOf(t types.Type) value {
 			fields = append(fields, zeroOf(field.Type()))
 		}
 		return fields
+	}
+	if _, isPointer := t.Underlying().(*types.Pointer); isPointer {
+		return null{}
 	}
 	return opaque("a value of type " + t.String())
 }

@@ -127,6 +127,24 @@ func (p *pair) raise(both bool) {
 
 func increase(n *int64) { *n++ }
 
+// NilGuard never reaches the loop.
+func NilGuard(in In) Out {
+	var holder struct{ missing *nest }
+	if in.P {
+		return Out{N: holder.missing.sum(in.A)}
+	}
+	return Out{N: in.B, OK: holder.missing != nil || in.Q}
+}
+
+func (n *nest) sum(total int64) int64 {
+	if n != nil {
+		for _, next := range n.carried {
+			total += int64(next)
+		}
+	}
+	return total
+}
+
 func Results(in In) Out {
 	low, high := ordered(in.A, in.B)
 	_, last := ordered(in.S, in.T)

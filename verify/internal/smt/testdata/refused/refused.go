@@ -81,6 +81,19 @@ func EitherPointer(in In) int64 {
 	return a
 }
 
+func MaybeNil(in In) bool {
+	var chosen *int64
+	if in.N > 0 {
+		chosen = &in.N
+	}
+	return chosen == nil
+}
+
+func NilDereference(In) int64 {
+	var missing *int64
+	return *missing
+}
+
 func JoinedOnOnePath(in In) bool {
 	if in.N > 0 {
 		in.S += "a"
