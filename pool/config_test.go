@@ -79,8 +79,8 @@ func TestTimeMustFitTheSavedState(t *testing.T) {
 }
 
 func TestParsePolicy(t *testing.T) {
-	for name, want := range map[string]pool.Policy{"legacy": pool.Legacy, " Fixed ": pool.Fixed, "STEADY": pool.Steady} {
-		policy, err := pool.ParsePolicy(name)
+	for name, want := range map[string]pool.Policy{"legacy": pool.Legacy, "Fixed": pool.Fixed, "STEADY": pool.Steady} {
+		policy, err := pool.ParsePolicy(" " + name + " ")
 		require.NoError(t, err)
 		assert.Equal(t, want, policy)
 	}

@@ -2,7 +2,9 @@ package scenario_test
 
 import (
 	"bytes"
+	"cmp"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -131,11 +133,11 @@ func FuzzReadPool(f *testing.F) {
 			t.Skip("it would open a file of the fuzzer's choosing")
 		}
 		s, err := scenario.ReadPool(stdin(string(text)), "-")
-		if err != nil || s.Pool.PoolMax > 1000 || len(s.Resizes) > 0 && s.Resizes[0].PoolMax > 1000 || len(s.Resizes) > 1 {
+		growsLarge := func(resize sim.PoolResize) bool { return resize.PoolMax > 1000 }
+		if err != nil || s.Pool.PoolMax > 1000 || slices.ContainsFunc(s.Resizes, growsLarge) {
 			return
 		}
-		s.Duration = min(s.Duration, 200*max(s.Tick, time.Millisecond))
-		s.Tick = max(s.Tick, time.Millisecond)
+		s.Duration = min(s.Duration, 200*cmp.Or(s.Tick, time.Second))
 		_, err = sim.RunPool(s, nil)
 		require.NoError(t, err)
 	})
