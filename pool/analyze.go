@@ -2,6 +2,7 @@ package pool
 
 import (
 	"fmt"
+	"math"
 	"sort"
 )
 
@@ -53,7 +54,8 @@ func smallestDesiredWithBudgetAbove(c Config, pods int64) (desired int64, possib
 	if !budget.IsPercent || budget.Value == 0 {
 		return 0, int64(budget.Value) > pods
 	}
-	return 100*pods/int64(budget.Value) + 1, true
+	desired = 100*pods/int64(budget.Value) + 1
+	return desired, desired <= math.MaxInt32
 }
 
 // safeBufferMax can bisect because, above BufferMin, a wider band never makes

@@ -32,6 +32,12 @@ func TestAnalyze(t *testing.T) {
 	huge := analyze(t, withBudget(pool.Config{PoolMax: math.MaxInt32, BufferMax: math.MaxInt32 - 1}, workload.Percent(200)))
 	assert.True(t, huge.CanEatItself)
 	assert.EqualValues(t, math.MaxInt32, huge.SafeBufferMax)
+
+	// Desired stops at the largest int32, half of which, rounded up, is 1<<30.
+	for bufferMax, want := range map[int32]bool{1<<30 - 1: true, 1 << 30: false} {
+		config := withBudget(pool.Config{PoolMax: math.MaxInt32, BufferMax: bufferMax}, workload.Percent(50))
+		assert.Equal(t, want, analyze(t, config).CanEatItself)
+	}
 }
 
 // cycles plays Legacy's rounds, with no pod becoming Ready, and reports whether
