@@ -1,0 +1,93 @@
+package capacity_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/setpoint/setpoint/capacity"
+	"github.com/setpoint/setpoint/workload"
+)
+
+// crowdedCluster has 30 pods a node, which take 95% of its CPU or of its memory.
+// Most workloads have 10 replicas, and five have a pod on every other node.
+// Workloads spread over zones, keep apart by node, or do both.
+func crowdedCluster(size int) *workload.Cluster {
+	random := rand.New(rand.NewPCG(1, 2))
+	cluster := &workload.Cluster{Nodes: make([]workload.Node, size)}
+	kinds := map[string]workload.Pod{}
+	for i := range size {
+		name := fmt.Sprintf("n%05d", i)
+		var held workload.Resources
+		for place := range 30 {
+			app := fmt.Sprint("app-", i/10, "-", place)
+			if place < 5 && i%2 == 0 {
+				app = fmt.Sprint("wide-", place)
+			}
+			if _, made := kinds[app]; !made {
+				kinds[app] = crowdedKind(random, app, place)
+			}
+			pod := kinds[app]
+			pod.Name, pod.Node = fmt.Sprint(app, "-", i), name
+			cluster.Pods, held = append(cluster.Pods, pod), held.Add(pod.Requests())
+		}
+		cluster.Nodes[i] = nodeOf(name, fmt.Sprint(i%3), held.CPU*3/2)
+		cluster.Nodes[i].Allocatable.Memory = held.Memory / 19 * 20
+		if random.IntN(2) == 0 {
+			cluster.Nodes[i].Allocatable = workload.Resources{CPU: held.CPU / 19 * 20, Memory: held.Memory * 3 / 2}
+		}
+	}
+	return cluster
+}
+
+func crowdedKind(random *rand.Rand, app string, place int) workload.Pod {
+	c := spreadOver(app, zoneKey)
+	if place%3 > 0 {
+		c.AntiAffinity = apartFrom(app, hostKey).AntiAffinity
+	}
+	if place%3 == 2 {
+		c.Spread = nil
+	}
+	pod := newcomer(app, workload.Quantity(50+random.IntN(950)), c)
+	pod.Containers[0].Requests.Memory = workload.Quantity(64+random.IntN(2000)) * mi
+	return *pod
+}
+
+// BenchmarkRehomeEveryPod builds a Layout and, node by node, finds each pod
+// another node and takes the moves back.
+func BenchmarkRehomeEveryPod(b *testing.B) {
+	for _, size := range []int{500, 5000} {
+		b.Run(fmt.Sprint(size, "nodes"), func(b *testing.B) {
+			cluster := crowdedCluster(size)
+			b.ReportAllocs()
+			homeless := 0
+			for b.Loop() {
+				layout := answered(capacity.NewLayout(cluster))
+				homeless = 0
+				for i := range cluster.Nodes {
+					layout.Try(func() bool {
+						homeless += rehome(b, layout, cluster.Nodes[i].Name)
+						return false
+					})
+				}
+			}
+			b.ReportMetric(100*float64(homeless)/float64(len(cluster.Pods)), "%homeless")
+		})
+	}
+}
+
+func rehome(b *testing.B, layout *capacity.Layout, node string) (homeless int) {
+	pods := layout.AppendPods(nil, node)
+	if err := layout.RemoveNode(node); err != nil {
+		b.Fatal(err)
+	}
+	for _, pod := range pods {
+		home := answered(layout.FindNode(pod))
+		if home == "" {
+			homeless++
+		} else if err := layout.AddPod(pod, home); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return homeless
+}

@@ -1,0 +1,129 @@
+package capacity_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/setpoint/setpoint/capacity"
+	"github.com/setpoint/setpoint/workload"
+)
+
+func TestWhichPodsHoldResources(t *testing.T) {
+	pods := []workload.Pod{
+		podOf("running", "a", 1), podOf("terminating", "a", 2), podOf("starting", "a", 4), podOf("resizing", "a", 1),
+		podOf("done", "a", 100), podOf("failed", "a", 100), podOf("unscheduled", "", 100), podOf("elsewhere", "gone", 100),
+	}
+	pods[1].Deleted, pods[2].Phase, pods[3].Resized = time.Unix(1, 0), workload.Pending, &workload.Resources{CPU: 8}
+	pods[4].Phase, pods[5].Phase = workload.Succeeded, workload.Failed
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "z", core)}, pods...)
+
+	require.Equal(t, capacity.Room{
+		Allocatable: workload.Resources{CPU: core, Memory: 16 * gi}, Requested: workload.Resources{CPU: 15}, MaxPods: 110, Pods: 4,
+	}, answered(layout.Room("a")))
+	require.Equal(t, []*workload.Pod{nil, &pods[3], &pods[0], &pods[2], &pods[1]}, layout.AppendPods([]*workload.Pod{nil}, "a"))
+	require.Empty(t, layout.AppendPods(nil, "gone"))
+}
+
+func TestAClosedNodeIsNotOfferedButStillCounts(t *testing.T) {
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "east", core), nodeOf("b", "west", core)}, podOf("web", "b", 0))
+	pod := newcomer("web", 0, spreadOver("web", zoneKey))
+	for range 2 {
+		require.NoError(t, layout.SetClosed("a", true))
+		require.Empty(t, answered(layout.FindNode(pod)))
+	}
+	require.Empty(t, answered(layout.FindNode(newcomer("db", 0, &workload.Constraints{NodeName: "a"}))))
+	require.True(t, answered(layout.Check(pod, "a")).Fits())
+
+	require.NoError(t, layout.RemoveNode("a"))
+	require.Equal(t, "b", answered(layout.FindNode(pod)))
+}
+
+func TestTrialsNest(t *testing.T) {
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "z", core)})
+	add := func(keep bool) func() bool {
+		return func() bool {
+			require.NoError(t, layout.AddPod(newcomer("web", 0, nil), "a"))
+			return keep
+		}
+	}
+	for _, keep := range []bool{false, true} {
+		layout.Try(func() bool {
+			layout.Try(add(true))
+			layout.Try(add(false))
+			require.Len(t, layout.AppendPods(nil, "a"), 1)
+			return keep
+		})
+	}
+	layout.Try(add(false))
+	layout.Try(nil)
+	require.Len(t, layout.AppendPods(nil, "a"), 1)
+}
+
+func TestATrialThatPanicsIsTakenBack(t *testing.T) {
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "z", core)})
+	require.Panics(t, func() {
+		layout.Try(func() bool { panic(layout.RemoveNode("a")) })
+	})
+	require.Equal(t, "a", answered(layout.FindNode(newcomer("web", 0, nil))))
+}
+
+func TestLayoutRefusesBadInput(t *testing.T) {
+	good := nodeOf("a", "z", core)
+	build := func(nodes []workload.Node, pods ...workload.Pod) error {
+		return errorOf(capacity.NewLayout(&workload.Cluster{Nodes: nodes, Pods: pods}))
+	}
+	layout := layoutOf(t, []workload.Node{good}, podOf("huge", "a", workload.MaxQuantity-1))
+	web := newcomer("web", 0, nil)
+	skewless := newcomer("web", 0, &workload.Constraints{Spread: []workload.SpreadConstraint{{}}})
+	counted := workload.Node{Name: "c", Allocatable: workload.Resources{Extended: extendedMap{capacity.PodSlots: 1}}}
+
+	refusals{
+		"cluster: must not be nil":                                                   errorOf(capacity.NewLayout(nil)),
+		"nodes[a].name: is used by another node":                                     build([]workload.Node{good, good}),
+		"node.name: must not be empty":                                               build([]workload.Node{{}}),
+		"node: must not be nil":                                                      layout.AddNode(nil),
+		"nodes[b].allocatable.cpu: must not be negative":                             build([]workload.Node{nodeOf("b", "z", -1)}),
+		"nodes[b].allocatable.pods: must not be negative":                            layout.AddNode(&workload.Node{Name: "b", MaxPods: workload.Some[int32](-1)}),
+		"nodes[c].allocatable.pods: is a count of pods, not a resource":              layout.AddNode(&counted),
+		"pods[default/web].requests.cpu: must not be negative":                       build([]workload.Node{good}, podOf("web", "a", -1)),
+		`pods[default/web].requests.cpu: overflows the total on node "a"`:            layout.AddPod(newcomer("web", 2, nil), "a"),
+		"pods[default/web].topologySpreadConstraints[0].maxSkew: must be at least 1": errorOf(layout.FindNode(skewless)),
+		`pod: is not on node "a"`:                                                    layout.RemovePod(web, "a"),
+		`node: "1" is not in the cluster`:                                            layout.AddPod(web, "1"),
+		`node: "2" is not in the cluster`:                                            layout.RemovePod(web, "2"),
+		`node: "3" is not in the cluster`:                                            layout.RemoveNode("3"),
+		`node: "4" is not in the cluster`:                                            layout.SetClosed("4", true),
+		`node: "5" is not in the cluster`:                                            errorOf(layout.Check(web, "5")),
+		`node: "6" is not in the cluster`:                                            errorOf(layout.Room("6")),
+		"wanted: must not be negative":                                               errorOf(layout.Copies(web, -1)),
+	}.check(t)
+	require.NoError(t, layout.AddPod(newcomer("web", 1, nil), "a"), "the largest total is allowed")
+
+	for _, err := range []error{
+		layout.AddPod(nil, "a"), errorOf(layout.Check(nil, "a")), errorOf(layout.FindNode(nil)),
+		errorOf(layout.Explain(nil)), errorOf(layout.Copies(nil, 1)),
+	} {
+		refusals{"pod: must not be nil": err}.check(t)
+	}
+}
+
+func TestALayoutThatWasNeverMadeSaysSo(t *testing.T) {
+	web, node := newcomer("web", 0, nil), nodeOf("a", "z", core)
+	for _, layout := range []*capacity.Layout{nil, {}} {
+		errs := []error{
+			errorOf(layout.FindNode(web)), errorOf(layout.Room("a")), errorOf(layout.Copies(web, math.MaxInt32)),
+			errorOf(layout.CheckRollout(&workload.Controller{})),
+		}
+		layout.Try(func() bool {
+			errs = append(errs, layout.AddNode(&node))
+			return false
+		})
+		require.Len(t, errs, 5)
+		for _, err := range errs {
+			refusals{"layout: must come from NewLayout": err}.check(t)
+		}
+	}
+}
