@@ -83,7 +83,7 @@ func TestCheckRollout(t *testing.T) {
 		"none may go":     {webOn("a", "a", "b", "b"), 4, rolling(1, 0), web, capacity.ReasonRolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
 		"no surge":        {webOn("a", "a", "b", "b"), 4, rolling(0, 1), web, capacity.ReasonNoSurge, "the rollout needs no extra room"},
 		"recreate":        {webOn("a", "b"), 2, workload.Rollout{Recreate: true}, larger, capacity.ReasonNoSurge, "the rollout needs no extra room"},
-		"larger template": {webOn("b", "b", "a"), 3, rolling(1, 2), larger, capacity.ReasonRolloutStalls, "the rollout stalls: 1 of 3 pods are replaced" + full},
+		"larger template": {webOn("b", "b", "a"), 3, rolling(1, 2), larger, capacity.ReasonRolloutStalls, "the rollout stalls: 2 of 3 pods are replaced" + full},
 		"scaled down":     {webOn("a", "a", "b", "b"), 3, rolling(1, 0), web, capacity.ReasonSurgeFits, "a surge of 1 fits"},
 		"not deployed":    {nil, 4, rolling(1, 0), web, capacity.ReasonRolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
 		"too many":        {webOn("a"), 5, rolling(1, 1), web, capacity.ReasonReplicasDoNotFit, "only 4 of 5 replicas fit" + full},

@@ -45,6 +45,14 @@ func checkPod(pod *workload.Pod, amountsOf func(*workload.Pod) workload.Resource
 	if pod == nil {
 		return invalid.Field("pod", "must not be nil")
 	}
+	// A negative request can hide in a sum, or behind a maximum.
+	for _, containers := range [...][]workload.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			if err := checkAmounts("requests", containers[i].Requests); err != nil {
+				return withinPod(pod, invalid.Within("containers["+containers[i].Name+"]", err))
+			}
+		}
+	}
 	if err := cmp.Or(checkAmounts("requests", amountsOf(pod)), pod.Constraints.Validate()); err != nil {
 		return withinPod(pod, err)
 	}
@@ -76,6 +84,9 @@ func (l *Layout) checkQuestion(pod *workload.Pod) error {
 }
 
 func checkAmounts(field string, amounts workload.Resources) error {
+	if min(amounts.CPU, amounts.Memory, amounts.EphemeralStorage) >= 0 && len(amounts.Extended) == 0 {
+		return nil
+	}
 	for name, amount := range amounts.All() {
 		if amount < 0 {
 			return invalid.Field(field+"."+string(name), "must not be negative")
