@@ -3,6 +3,8 @@ package input
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -46,11 +48,32 @@ func doubtfulAmounts(value any) []string {
 }
 
 func appendDoubts(doubts []string, owner string, resources *corev1.ResourceRequirements) []string {
-	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+	for _, name := range standardResources {
 		doubts = appendDoubt(doubts, owner, "request", name, resources.Requests[name])
 		doubts = appendDoubt(doubts, owner, "limit", name, resources.Limits[name])
 	}
-	return doubts
+	known := len(doubts)
+	for _, list := range []corev1.ResourceList{resources.Requests, resources.Limits} {
+		for name := range list {
+			if isUnknownResource(name) {
+				doubts = append(doubts, owner+" has an "+unknownResource(name))
+			}
+		}
+	}
+	slices.Sort(doubts[known:])
+	return slices.Compact(doubts)
+}
+
+var standardResources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
+
+// isUnknownResource relies on the slash that the name of every device has.
+func isUnknownResource(name corev1.ResourceName) bool {
+	return !slices.Contains(standardResources, name) && !strings.Contains(string(name), "/") &&
+		!strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+}
+
+func unknownResource(name corev1.ResourceName) string {
+	return fmt.Sprintf("unknown resource %q%s", name, suggest(nearest(name, standardResources)))
 }
 
 func appendDoubt(doubts []string, owner, role string, name corev1.ResourceName, amount resource.Quantity) []string {

@@ -139,6 +139,8 @@ func (run *objectRun) skip(raw *rawObject) error {
 			run.warn(raw.sketch(), "skipped: "+why)
 		}
 		return nil
+	case string(raw.text) == "{}":
+		return nil
 	case raw.kind != "":
 		return raw.sketch().Wrap(errors.New("apiVersion is missing"))
 	case run.inFolder && !raw.hasMetadata:
@@ -167,13 +169,17 @@ func (run *objectRun) isRepeat(object Object, text []byte) bool {
 
 func (run *objectRun) warnOfFields(object Object, text []byte, unknown []error) {
 	meta, ok := object.Value.(metav1.Object)
-	if !ok || !run.anyFresh(unknown) {
+	shape, partial := customShapes[object.Kind]
+	if !ok || !partial && !run.anyFresh(unknown) {
 		return
 	}
+	if !partial {
+		shape = reflect.TypeOf(object.Value)
+	}
 	// What an API server has stored is unknown only because it is newer than our types.
-	stored := meta.GetUID() != "" || meta.GetResourceVersion() != ""
-	for _, field := range unknownFields(text, reflect.TypeOf(object.Value)) {
-		if !strings.HasPrefix(field.path, "status.") && (field.near != "" || !stored) {
+	partial = partial || meta.GetUID() != "" || meta.GetResourceVersion() != ""
+	for _, field := range unknownFields(text, shape) {
+		if !strings.HasPrefix(field.path, "status.") && (field.near != "" || !partial) {
 			run.warn(object, field.String())
 		}
 	}

@@ -32,10 +32,7 @@ type unknownField struct {
 }
 
 func (f unknownField) String() string {
-	if f.near == "" {
-		return fmt.Sprintf("unknown field %q", f.path)
-	}
-	return fmt.Sprintf("unknown field %q: did you mean %q?", f.path, f.near)
+	return fmt.Sprintf("unknown field %q%s", f.path, suggest(f.near))
 }
 
 func firstBadValue(text []byte, target reflect.Type) error {

@@ -1,19 +1,30 @@
 package input
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // nearest returns the name that word is most likely a misspelling of, or "".
-func nearest(word string, names []string) string {
-	best, fewest := "", min(len(word)/4, 2)+1
+func nearest[Name ~string](word Name, names []Name) Name {
+	best, fewest := Name(""), min(len(word)/4, 2)+1
 	for _, name := range names {
 		if len(word) > len(name)+fewest {
 			continue
 		}
-		if edits := editDistance(strings.ToLower(word), strings.ToLower(name)); edits < fewest {
+		if edits := editDistance(strings.ToLower(string(word)), strings.ToLower(string(name))); edits < fewest {
 			best, fewest = name, edits
 		}
 	}
 	return best
+}
+
+// suggest ends a message with what [nearest] found, if anything.
+func suggest[Name ~string](near Name) string {
+	if near == "" {
+		return ""
+	}
+	return fmt.Sprintf(": did you mean %q?", near)
 }
 
 // editDistance counts the insertions, deletions, replacements and swaps of

@@ -69,7 +69,7 @@ func TestSpellingsOfTwoPods(t *testing.T) {
 	for name, text := range map[string]string{
 		"documents":        documents,
 		"Helm":             "---\n# Source: a.yaml\n" + yamlPod("a") + "---\n# Source: off.yaml\n\n---\n--- # last\n" + yamlPod("b") + "---\n",
-		"markers":          "%YAML 1.2\n---\n" + yamlPod("a") + "...\n" + yamlPod("b") + "...\n---\nnull\n",
+		"markers":          "%YAML 1.2\n---\n" + yamlPod("a") + "...\n" + yamlPod("b") + "...\n---\nnull\n---\n{}",
 		"CRLF and BOM":     "\ufeff" + strings.ReplaceAll(documents, "\n", "\r\n"),
 		"joined with cat":  "\ufeff" + yamlPod("a") + "\ufeff---\n" + yamlPod("b"),
 		"CR":               strings.ReplaceAll(documents, "\n", "\r"),
@@ -161,6 +161,9 @@ func TestOtherKindsAreCounted(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{podWithResources("{reqeusts: {cpu: 1}}"), `standard input:1: document 1: Pod default/a: unknown field "spec.containers[0].resources.reqeusts": did you mean "requests"?`},
+		{podWithResources("{requests: {memroy: 1Gi}, limits: {memroy: 1Gi}}"), `container app has an unknown resource "memroy": did you mean "memory"?`},
+		{podWithResources("{limits: {nvidia.com/gpu: 1, hugepages-2Mi: 4Mi}}"), ""},
+		{"{apiVersion: sandbox.opensandbox.io/v1, kind: Pool, metadata: {name: p}, spec: {template: {}, scaleStrategy: {maxUnavailabel: 1}}}", `did you mean "maxUnavailable"?`},
 		{yamlPod("a") + "Spec: {}", `unknown field "Spec": did you mean "spec"?`},
 		{yamlPod("a") + "spec: {replicas: 3}", `unknown field "spec.replicas"`},
 		{yamlPod("a") + "  uid: x\nspec: {nodeNmae: b}", `did you mean "nodeName"?`},
@@ -199,7 +202,7 @@ func TestBrokenFiles(t *testing.T) {
 		{"# note\n---\n---\nmetadata:\n\tname: a", "standard input:5: document 2: not valid YAML: found character that cannot start any token, near \"name: a\"; YAML is indented with spaces"},
 		{yamlPod("{{ .Release.Name }}"), "render it first with helm template"},
 		{"  apiVersion: v1\nkind: Pod\n", "not valid YAML"},
-		{yamlPod("a") + yamlPod("b"), "standard input:6: document 1: kind comes twice: is a --- missing"},
+		{yamlPod("a") + yamlPod("b"), "standard input:5: document 1: apiVersion comes twice: is a --- missing"},
 		{"NAME   READY\nweb    1/1\n", `not a Kubernetes object: found "NAME READY web 1/1"`},
 		{"metadata: {name: a}", "not a Kubernetes object: kind is missing"},
 		{"kind: Pod\nmetadata: {name: a}", "Pod a: apiVersion is missing"},

@@ -158,8 +158,8 @@ func keyName(key *yaml.Node) string {
 }
 
 func (w *jsonWriter) repeatedKey(name string, again *yaml.Node, depth int) error {
-	if depth == 1 && name == "kind" {
-		return w.place(again.Line).wrap(errors.New("kind comes twice: is a --- missing between two objects?"))
+	if depth == 1 && (name == "apiVersion" || name == "kind") {
+		return w.place(again.Line).wrap(errors.New(name + " comes twice: is a --- missing between two objects?"))
 	}
 	if w.aliasDepth == 0 {
 		w.reader.warn(fmt.Sprintf("%s: the key %q comes twice, and the last one counts", w.place(again.Line), name))
