@@ -105,7 +105,9 @@ func (w *world) maybeEdit() bool {
 }
 
 func (w *world) next(now time.Time) *scene {
-	if w.hurried || w.Chance(25) {
+	if w.hurried {
+		w.level = gen.Pick(w.Source, 0.8, 1.1, 2.4, 3.2)
+	} else if w.Chance(25) {
 		w.level = gen.Pick(w.Source, 0, 0, 0.1, 0.3, 0.5, 0.7, 0.89, 0.9, 0.95, 1, 1.05, 1.1, 1.12, 1.3, 1.7, 2, 5, 3*w.Float64())
 	}
 	if !w.hurried && w.Chance(2) { // someone scales by hand
