@@ -30,7 +30,7 @@ func main() {
 	flag.StringVar(&options.LeaderElectionNamespace, "leader-election-namespace", "warmpool-system", "namespace of the leader's Lease")
 	flag.StringVar(&options.Metrics.BindAddress, "metrics-address", "127.0.0.1:8080", "where to serve /metrics")
 	flag.StringVar(&options.HealthProbeBindAddress, "probe-address", "127.0.0.1:8081", "where to serve /healthz and /readyz")
-	pace := flag.Duration("pace", 100*time.Millisecond, "how long to gather changes before a pool's next round")
+	pace := flag.Duration("pace", 200*time.Millisecond, "how long to gather changes before a pool's next round")
 	flag.Parse()
 
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))

@@ -27,85 +27,78 @@ func (r *round) newPodNames(count int32) []workload.Ref {
 	return names
 }
 
-// carryOut makes the plan's changes, and any that an earlier round left undone.
-// It takes those that were refused out of the state. After any other error the
-// outcome is open, so the next round tries again.
-func (r *round) carryOut(ctx context.Context, plan pool.Plan, state pool.State) error {
-	var creates []workload.Ref
-	deletes := sets.New[workload.Ref]()
-	for _, deletion := range plan.Delete {
-		deletes.Insert(deletion.Ref) // Legacy keeps no record of these
-	}
-	for _, change := range state.AppendUnseen(nil) {
-		if change.Delete {
-			deletes.Insert(change.Ref)
-		} else {
-			creates = append(creates, change.Ref)
+// forgetUndoneDeletes lets the policy think again about the deletes that an
+// earlier round did not get to, since a claim may now want those pods. Should
+// such a delete still arrive, its precondition protects a pod that was handed out.
+func (r *round) forgetUndoneDeletes(ctx context.Context, state pool.State) (pool.State, error) {
+	unseen := sets.New(state.AppendUnseen(nil)...)
+	for _, cached := range r.observed.Pods {
+		if cached.Terminating || !unseen.Has(pool.Change{Ref: cached.Ref, Delete: true}) {
+			continue
+		}
+		live, err := r.livePod(ctx, cached.Name)
+		if err != nil {
+			return state, err
+		}
+		if live != nil && live.DeletionTimestamp == nil {
+			state = state.Forget(cached.Ref)
 		}
 	}
-	kept, deleteErr := r.deletePods(ctx, deletes)
-	refused, createErr := r.createPods(ctx, creates)
-	saveErr := r.saveState(ctx, state.Forget(kept...).Forget(refused...))
-	return errors.Join(deleteErr, createErr, saveErr)
+	return state, nil
 }
 
 // deletePods deletes a pod only if it is still as the cache shows it, so one
-// that was handed out meanwhile is kept.
-func (r *round) deletePods(ctx context.Context, deletes sets.Set[workload.Ref]) (kept []workload.Ref, err error) {
-	for i, pod := range r.pods {
-		seen := r.observed.Pods[i]
-		if seen.Terminating || !deletes.Has(seen.Ref) {
-			continue
-		}
-		if seen.Use == pool.Allocated {
-			kept = append(kept, seen.Ref)
-			continue
-		}
-		switch err := r.Client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}); {
-		case apierrors.IsConflict(err):
-			kept = append(kept, seen.Ref)
-		case client.IgnoreNotFound(err) != nil:
-			return kept, fmt.Errorf("deleting pod %s: %w", pod.Name, err)
+// that was handed out meanwhile stays.
+func (r *round) deletePods(ctx context.Context, deletions []pool.Deletion) error {
+	for _, deletion := range deletions {
+		pod := r.pods[deletion.Index]
+		err := r.Client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("deleting pod %s: %w", pod.Name, err)
 		}
 	}
-	return kept, nil
+	return nil
 }
 
-// createPods sends no more creates after the first refusal.
-func (r *round) createPods(ctx context.Context, expected []workload.Ref) (refused []workload.Ref, err error) {
-	missing, err := r.missingPods(ctx, expected)
+// createPods creates the pods that the state expects, an earlier round's too.
+// At a refusal it gives up the rest. After any other error the pod may exist,
+// so it stays expected.
+func (r *round) createPods(ctx context.Context, state pool.State) error {
+	missing, err := r.missingPods(ctx, state)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i, pod := range missing {
 		switch err := r.Client.Create(ctx, r.newPod(pod.Name)); {
 		case isRefusal(err):
 			r.reportRefusal(err)
-			return missing[i:], err
+			return errors.Join(err, r.saveState(ctx, state.Forget(missing[i:]...)))
 		case client.IgnoreAlreadyExists(err) != nil:
-			return nil, fmt.Errorf("creating pod %s: %w", pod.Name, err)
+			return fmt.Errorf("creating pod %s: %w", pod.Name, err)
 		}
 	}
 	meta.RemoveStatusCondition(&r.warmPool.Status.Conditions, v1alpha1.ConditionCreateRefused)
-	return nil, nil
+	return r.saveStatus(ctx)
 }
 
 // missingPods asks the API server which of the expected pods do not exist. A
 // quota would charge a repeated create, or refuse it although the pod is there.
-func (r *round) missingPods(ctx context.Context, expected []workload.Ref) (missing []workload.Ref, err error) {
-	for _, pod := range expected {
-		switch err := r.Live.Get(ctx, r.key(pod.Name), &corev1.Pod{}); {
-		case apierrors.IsNotFound(err):
-			missing = append(missing, pod)
-		case err != nil:
-			return nil, fmt.Errorf("looking for pod %s: %w", pod.Name, err)
+func (r *round) missingPods(ctx context.Context, state pool.State) (missing []workload.Ref, err error) {
+	for _, change := range state.AppendUnseen(nil) {
+		if change.Delete {
+			continue
+		}
+		live, err := r.livePod(ctx, change.Name)
+		if err != nil {
+			return nil, err
+		}
+		if live == nil {
+			missing = append(missing, change.Ref)
 		}
 	}
 	return missing, nil
 }
 
-// isRefusal reports whether the API server said no, as opposed to a timeout,
-// after which the pod may exist.
 func isRefusal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }

@@ -91,9 +91,9 @@ func TestRefusedCreatesAreReportedAndOrderedAgain(t *testing.T) {
 	assert.Empty(t, f.condition(v1alpha1.ConditionCreateRefused))
 }
 
-func TestDeleteThatFailedIsRepeatedAndItsPodNotHandedOut(t *testing.T) {
+func TestTrimThatFailedIsDroppedWhenAClaimWantsThePod(t *testing.T) {
 	f := newWarmFixture(t)
-	f.editSpec(func(s *v1alpha1.WarmPoolSpec) { s.PoolMax = 1 })
+	f.editSpec(func(s *v1alpha1.WarmPoolSpec) { s.BufferMin, s.BufferMax, s.ScaleInDelaySeconds = 0, 0, new(int32(0)) })
 	f.faults.Delete = func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error {
 		return errors.New("connection lost")
 	}
@@ -103,7 +103,19 @@ func TestDeleteThatFailedIsRepeatedAndItsPodNotHandedOut(t *testing.T) {
 	f.faults.Delete = nil
 	f.claim("a", "b")
 	f.round()
-	assert.Equal(t, map[string]int{"a": 1}, f.owners())
+	assert.Equal(t, map[string]int{"a": 1, "b": 1}, f.owners())
+}
+
+func TestPodDeletedBehindTheCachesBackStaysTerminating(t *testing.T) {
+	f := newWarmFixture(t)
+	f.freezePods()
+	f.editSpec(func(s *v1alpha1.WarmPoolSpec) { s.PoolMax = 0 })
+	f.round()
+	f.claim("a")
+	f.round()
+
+	assert.Equal(t, v1alpha1.ClaimWaiting, f.claimStatus("a").Phase)
+	assert.EqualValues(t, 2, f.pool().Status.Terminating)
 }
 
 func TestPodHandedOutBehindTheCachesBackIsNotDeleted(t *testing.T) {
@@ -116,7 +128,10 @@ func TestPodHandedOutBehindTheCachesBackIsNotDeleted(t *testing.T) {
 	}
 	f.editSpec(func(s *v1alpha1.WarmPoolSpec) { s.PoolMax = 0 })
 	f.round()
-
 	assert.Len(t, f.pods(), 2)
+
+	f.stalePods = nil
+	f.round()
+	assert.EqualValues(t, 2, f.pool().Status.Allocated)
 	assert.JSONEq(t, `{"version":1}`, f.pool().Status.State)
 }

@@ -92,19 +92,18 @@ func (r *round) announce(ctx context.Context, claim *v1alpha1.PodClaim, pod *cor
 // noticeLoss marks a claim Lost if its pod is gone. That is final, so the
 // cache's word is not enough.
 func (r *round) noticeLoss(ctx context.Context, claim *v1alpha1.PodClaim, cached *corev1.Pod) error {
-	if claim.Status.Phase == v1alpha1.ClaimLost || cached != nil && alive(cached) {
+	if claim.Status.Phase == v1alpha1.ClaimLost || alive(cached) {
 		return nil
 	}
-	var live corev1.Pod
-	err := r.Live.Get(ctx, r.key(claim.Status.PodName), &live)
-	if apierrors.IsNotFound(err) || err == nil && !alive(&live) {
-		return r.setPhase(ctx, claim, v1alpha1.ClaimLost)
+	live, err := r.livePod(ctx, claim.Status.PodName)
+	if err != nil || alive(live) {
+		return err
 	}
-	return err
+	return r.setPhase(ctx, claim, v1alpha1.ClaimLost)
 }
 
 func alive(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && !workload.Phase(pod.Status.Phase).Terminal()
+	return pod != nil && pod.DeletionTimestamp == nil && !workload.Phase(pod.Status.Phase).Terminal()
 }
 
 func (r *round) setPhase(ctx context.Context, claim *v1alpha1.PodClaim, phase v1alpha1.ClaimPhase) error {

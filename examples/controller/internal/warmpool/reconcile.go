@@ -67,7 +67,10 @@ func (r *round) run(ctx context.Context) (next time.Duration, err error) {
 	if err := r.observe(ctx); err != nil {
 		return 0, err
 	}
-	state := r.loadState()
+	state, err := r.forgetUndoneDeletes(ctx, r.loadState())
+	if err != nil {
+		return 0, err
+	}
 
 	if err := r.serveClaims(ctx, pool.AppendAvailable(nil, r.observed.Pods, state)); err != nil {
 		return 0, err
@@ -79,11 +82,11 @@ func (r *round) run(ctx context.Context) (next time.Duration, err error) {
 	state = state.ExpectCreate(r.now, r.newPodNames(plan.Create)...)
 
 	// Save first, then act. Whoever runs the next round, after a crash too, finds
-	// the plan in the state and finishes it instead of making it again.
+	// the names in the state, and creates those pods rather than others.
 	if err := r.savePlan(ctx, plan, state); err != nil {
 		return 0, err
 	}
-	if err := r.carryOut(ctx, plan, state); err != nil {
+	if err := errors.Join(r.deletePods(ctx, plan.Delete), r.createPods(ctx, state)); err != nil {
 		return 0, err
 	}
 	if plan.Backoff {

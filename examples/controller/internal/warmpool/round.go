@@ -106,6 +106,15 @@ func (r *round) listPods(ctx context.Context) error {
 	return err
 }
 
+// livePod returns a pod as the API server has it, or nil if it does not exist.
+func (r *round) livePod(ctx context.Context, name string) (*corev1.Pod, error) {
+	var pod corev1.Pod
+	if err := r.Live.Get(ctx, r.key(name), &pod); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &pod, nil
+}
+
 // claimOf returns the claim that a pod was handed to, or nil.
 func claimOf(pod *corev1.Pod) *metav1.OwnerReference {
 	owner := metav1.GetControllerOfNoCopy(pod)
