@@ -57,11 +57,11 @@ func (o *operator) testWaves(t *testing.T) {
 	for _, trial := range trials {
 		trial.awaitSettled(t, 0)
 	}
-	lateness := play(t, trials)
+	setBack := play(t, trials)
 	for _, trial := range trials {
 		trial.measure(t)
 	}
-	t.Logf("the load was at most %v late\n%s", lateness.Round(time.Millisecond), comparison(trials))
+	t.Logf("the load was set back by %v; above 0s, this machine is too busy for a fair comparison\n%s", setBack.Round(time.Millisecond), comparison(trials))
 
 	// How much Legacy trims depends on how fast its rounds follow each other, and
 	// so on the machine. With a budget of 100% it trims on a slow one too.
@@ -85,9 +85,13 @@ type step struct {
 	do func()
 }
 
-// play sends the loads in real time, and returns how far it fell behind. The
-// trials take turns, so that their waves do not slow each other.
-func play(t *testing.T, trials []*trial) (lateness time.Duration) {
+// slack is how late a step may end before the rest of the load is set back. To
+// catch up instead would have claims give up before the controller saw them.
+const slack = 500 * time.Millisecond
+
+// play sends the loads in real time, and returns how far they had to be set
+// back. The trials take turns, so that their waves do not slow each other.
+func play(t *testing.T, trials []*trial) (setBack time.Duration) {
 	var steps []step
 	for i, trial := range trials {
 		steps = append(steps, trial.steps(t, trial.scenario.Arrivals[0].Every*time.Duration(i)/time.Duration(len(trials)))...)
@@ -96,12 +100,12 @@ func play(t *testing.T, trials []*trial) (lateness time.Duration) {
 
 	start := time.Now()
 	for _, step := range steps {
-		time.Sleep(step.at - time.Since(start))
+		time.Sleep(step.at + setBack - time.Since(start))
 		step.do()
-		lateness = max(lateness, time.Since(start)-step.at)
+		setBack = max(setBack, time.Since(start)-step.at-slack)
 		trials[0].revive()
 	}
-	return lateness
+	return setBack
 }
 
 func (tr *trial) steps(t *testing.T, offset time.Duration) (steps []step) {
