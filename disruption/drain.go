@@ -147,12 +147,17 @@ func (d *drain) grantWave() (wave []Eviction) {
 			continue
 		}
 		if verdict.Reason == SufficientPods {
-			d.budgetsOf[pod][0].DisruptionsAllowed--
+			d.budgetsOf[pod][0].grant(pod, d.now)
 		}
 		wave = append(wave, Eviction{Pod: pod, Reason: verdict.Reason})
 	}
 	d.left = refused
 	return wave
+}
+
+func (s *Status) grant(pod *workload.Pod, now time.Time) {
+	s.DisruptionsAllowed--
+	s.await(pod, now)
 }
 
 // carryOut lets the wave's pods end, gives every waiting replacement a chance of a

@@ -66,6 +66,20 @@ func judge(pod *workload.Pod, covering []Status) Verdict {
 	return refuse(InsufficientPods)
 }
 
+// StatusCode returns the HTTP status of the API server's answer: 201 if the eviction is
+// granted, 429 if it is worth trying again, and else 403 or 500.
+func (v Verdict) StatusCode() int {
+	switch {
+	case v.Allowed:
+		return 201
+	case v.Reason == MultipleBudgets:
+		return 500
+	case v.Reason == TooManyPendingEvictions:
+		return 403
+	}
+	return 429
+}
+
 // String explains the verdict.
 func (v Verdict) String() string {
 	var names []string

@@ -104,15 +104,19 @@ func (s *Status) countHealthy(now time.Time) {
 		deadline := granted.Add(deletionTimeout)
 		// At the deadline itself the pod is healthy again and yet still listed.
 		if listed && !deadline.Before(now) {
-			if s.Disrupted == nil {
-				s.Disrupted = map[string]time.Time{}
-			}
-			s.Disrupted[pod.Name] = granted
+			s.await(pod, granted)
 		}
 		if leaving := listed && deadline.After(now); pod.Ready && !leaving {
 			s.CurrentHealthy++
 		}
 	}
+}
+
+func (s *Status) await(pod *workload.Pod, granted time.Time) {
+	if s.Disrupted == nil {
+		s.Disrupted = map[string]time.Time{}
+	}
+	s.Disrupted[pod.Name] = granted
 }
 
 // String gives the figures behind DisruptionsAllowed.

@@ -74,6 +74,9 @@ type Obstacle struct {
 	Pods []*workload.Pod
 	// Budget is the one that is spent.
 	Budget workload.Ref
+	// SpentByPlan is true if the budget does allow disruptions, and the nodes that go
+	// use them up. It then recovers once their pods are replaced.
+	SpentByPlan bool
 	// Amount is what is requested above the threshold, or what finds no room.
 	Amount workload.Resources
 	// Threshold is the one that the node is above.
@@ -120,8 +123,10 @@ func (o Obstacle) texts() (problem, remedy string) {
 		}
 		return "no other node takes " + o.podNames(), "make room elsewhere for " + room
 	case NotEnoughPdb:
-		return fmt.Sprintf("budget %s has no disruption left for %s", o.Budget, o.podNames()),
-			fmt.Sprintf("let the budget allow %d more", o.Count)
+		if o.SpentByPlan {
+			return fmt.Sprintf("the nodes that go use up budget %s", o.Budget), fmt.Sprintf("wait for them, or let it allow %d more", o.Count)
+		}
+		return fmt.Sprintf("budget %s allows no disruption", o.Budget), fmt.Sprintf("let it allow %d more", o.Count)
 	}
 	problem, remedy = o.podTexts()
 	return "pod " + o.podNames() + " " + problem, remedy

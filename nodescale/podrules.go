@@ -24,6 +24,8 @@ type podRules struct {
 type account struct {
 	workload.Ref
 	left int64
+	// allowsAny is how the budget stood before the plan.
+	allowsAny bool
 }
 
 func newPodRules(config *DownConfig, cluster *workload.Cluster, now time.Time) (*podRules, error) {
@@ -37,7 +39,8 @@ func newPodRules(config *DownConfig, cluster *workload.Cluster, now time.Time) (
 	}
 	rules := &podRules{config, now, owners.NewIndex(cluster), make(map[*workload.Pod][]*account, selected)}
 	for i := range statuses {
-		alone := []*account{{statuses[i].Budget.Ref, int64(statuses[i].DisruptionsAllowed)}}
+		allowed := statuses[i].DisruptionsAllowed
+		alone := []*account{{statuses[i].Budget.Ref, int64(allowed), allowed > 0}}
 		for _, pod := range statuses[i].Pods {
 			if earlier := rules.budgetsOf[pod]; earlier != nil {
 				rules.budgetsOf[pod] = slices.Concat(earlier, alone)
@@ -183,7 +186,7 @@ func appendSpentBudgets(obstacles []Obstacle, ruling ruling) []Obstacle {
 		at := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.Reason == NotEnoughPdb && o.Budget == budget.Ref })
 		if at < 0 {
 			at = len(obstacles)
-			obstacles = append(obstacles, Obstacle{Reason: NotEnoughPdb, Budget: budget.Ref, Count: 1 - budget.left})
+			obstacles = append(obstacles, Obstacle{Reason: NotEnoughPdb, Budget: budget.Ref, SpentByPlan: budget.allowsAny, Count: 1 - budget.left})
 		}
 		obstacles[at].Pods = append(obstacles[at].Pods, ruling.pod)
 	}

@@ -162,13 +162,7 @@ func kubectlDrainFlags(plan *disruption.Plan) (flags []string) {
 
 func (answer *drainAnswer) describe(p *page) {
 	p.line("%s", answer.headline())
-	if len(answer.Blockers) > 0 {
-		p.blank()
-		p.table("BLOCKER", "REASON", "WHY")
-		for _, blocker := range answer.Blockers {
-			p.row(blocker.Ref, blocker.Reason, blocker.Message)
-		}
-	}
+	describeBlockers(p, answer.Blockers)
 	if answer.evicted > 0 {
 		p.blank()
 		p.table("WAVE", "POD", "FROM", "THEN")
@@ -189,6 +183,26 @@ func (answer *drainAnswer) describe(p *page) {
 		notes = append(notes, assumption.Message+".")
 	}
 	describeNotes(p, notes)
+}
+
+// describeBlockers gives each cause once, above the pods that it holds.
+func describeBlockers(p *page, blockers []drainBlockerAnswer) {
+	var causes []string
+	held := map[string][]drainBlockerAnswer{}
+	for _, blocker := range blockers {
+		cause := fmt.Sprintf("%s: %s", blocker.Reason, blocker.Message)
+		if held[cause] == nil {
+			causes = append(causes, cause)
+		}
+		held[cause] = append(held[cause], blocker)
+	}
+	for _, cause := range causes {
+		p.blank()
+		p.line("%s", cause)
+		for _, blocker := range held[cause] {
+			p.line("  %s on %s", blocker.Ref, blocker.Node)
+		}
+	}
 }
 
 func (answer *drainAnswer) headline() string {

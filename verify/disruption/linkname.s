@@ -1,0 +1,1 @@
+// An assembly file lets upstream_test.go declare functions without a body.
