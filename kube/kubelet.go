@@ -3,7 +3,6 @@ package kube
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/setpoint/setpoint/capacity"
 	"github.com/setpoint/setpoint/eviction"
+	"github.com/setpoint/setpoint/internal/amount"
 	"github.com/setpoint/setpoint/internal/invalid"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -180,18 +180,12 @@ func parseAmount(field, text string) (eviction.Amount, error) {
 	return eviction.Amount{Percent: float32(percent)}, nil
 }
 
-// hugeExponent matches what resource.ParseQuantity would take minutes over.
-var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{2,}$`)
-
 // parseQuantity returns the converted amount, and the one that was written.
 func parseQuantity(field, text string) (workload.Quantity, resource.Quantity, error) {
-	if hugeExponent.MatchString(text) {
-		return 0, resource.Quantity{}, invalid.Field(field, "%q has an exponent beyond 99", text)
-	}
-	exact, err := resource.ParseQuantity(text)
+	exact, err := amount.Parse(text)
 	if err != nil {
-		return 0, exact, invalid.Field(field, "%q is not a quantity such as 500m, 100Mi or 2G", text)
+		return 0, exact, invalid.Within(field, err)
 	}
-	amount, err := quantity(field, &exact, refuseExcess)
-	return amount, exact, err
+	converted, err := quantity(field, &exact, refuseExcess)
+	return converted, exact, err
 }

@@ -83,7 +83,8 @@ const (
 // which a pod is critical.
 const CriticalPriority int32 = 2_000_000_000
 
-// Pod is what scaling decisions read of a pod.
+// Pod is what scaling decisions read of a pod. Its methods take a nil Pod for
+// an empty one.
 type Pod struct {
 	Ref
 	Labels map[string]string
@@ -119,8 +120,8 @@ type Pod struct {
 }
 
 // Terminating reports whether the pod's deletion has begun.
-func (p *Pod) Terminating() bool { return !p.Deleted.IsZero() }
+func (p *Pod) Terminating() bool { return p != nil && !p.Deleted.IsZero() }
 
 // Critical reports whether the kubelet spares the pod under node pressure: it is
 // static, or has at least [CriticalPriority].
-func (p *Pod) Critical() bool { return p.Static || p.Priority >= CriticalPriority }
+func (p *Pod) Critical() bool { return p != nil && (p.Static || p.Priority >= CriticalPriority) }

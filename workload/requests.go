@@ -4,6 +4,9 @@ package workload
 // containers ask for at any one time, or the pod-level request where there is
 // one, plus the overhead.
 func (p *Pod) Requests() Resources {
+	if p == nil {
+		return Resources{}
+	}
 	total := p.peak(ofRequests)
 	if p.PodLevel != nil {
 		total = total.WithPodLevel(p.PodLevel.Requests)
@@ -14,7 +17,7 @@ func (p *Pod) Requests() Resources {
 // Held returns what the pod takes from its node in the scheduler's books. That
 // is [Pod.Requests], except during an in-place resize.
 func (p *Pod) Held() Resources {
-	if p.Resized != nil {
+	if p != nil && p.Resized != nil {
 		return *p.Resized
 	}
 	return p.Requests()
@@ -24,6 +27,9 @@ func (p *Pod) Held() Resources {
 // overhead raises only the limits that are set. A container without a limit
 // adds nothing, so the sum caps the pod only if every container has one.
 func (p *Pod) Limits() Resources {
+	if p == nil {
+		return Resources{}
+	}
 	total := p.peak(ofLimits)
 	if p.PodLevel != nil {
 		total = total.WithPodLevel(p.PodLevel.Limits)
@@ -40,6 +46,9 @@ func (p *Pod) Limits() Resources {
 // ask for at any one time: [Pod.Requests] without the pod level and the
 // overhead. It never allocates.
 func (p *Pod) ContainerRequest(name ResourceName) Quantity {
+	if p == nil {
+		return 0
+	}
 	var running, duringInit Quantity
 	for i := range p.InitContainers {
 		c := &p.InitContainers[i]

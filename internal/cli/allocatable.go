@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/setpoint/setpoint/capacity"
-	"github.com/setpoint/setpoint/internal/input"
 	"github.com/setpoint/setpoint/kube"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -52,7 +46,7 @@ type allocatableAnswer struct {
 }
 
 func (a *app) printAllocatable(texts map[string]string, kubelet *kube.KubeletConfiguration) error {
-	total, err := parseCapacity(texts)
+	total, err := parseResources("--capacity", texts)
 	if err != nil {
 		return err
 	}
@@ -83,24 +77,6 @@ func (a *app) printAllocatable(texts map[string]string, kubelet *kube.KubeletCon
 				less(breakdown.EvictionThreshold), less(hugePages), left.Get(name).Format(name))
 		}
 	})
-}
-
-func parseCapacity(texts map[string]string) (workload.Resources, error) {
-	var total workload.Resources
-	for _, key := range slices.Sorted(maps.Keys(texts)) {
-		amount, err := input.ParseQuantity(texts[key])
-		if err != nil {
-			return total, fmt.Errorf("--capacity: %s: %w", key, err)
-		}
-		switch name := workload.ResourceName(key); {
-		case name == capacity.PodSlots: // nothing is reserved of it
-		case name == workload.CPU, name == workload.Memory, name == workload.EphemeralStorage, name.IsHugePages(), strings.Contains(key, "/"):
-			total = total.With(name, amount)
-		default:
-			return total, fmt.Errorf("--capacity: %q is none of cpu, memory, ephemeral-storage, hugepages-SIZE, pods or DOMAIN/DEVICE", key)
-		}
-	}
-	return total, nil
 }
 
 // warnOfMillibytes catches 512m for 512Mi.

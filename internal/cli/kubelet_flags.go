@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/internal/amount"
 	"github.com/setpoint/setpoint/kube"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -39,11 +40,16 @@ func evictionHardFlag(cmd *cobra.Command, kubelet *kube.KubeletConfiguration) {
 }
 
 // amountFlag adds a flag for a quantity above zero.
-func amountFlag(cmd *cobra.Command, amount *workload.Quantity, name, usage string) {
-	cmd.Flags().Var(flagFunc(func(text string) (err error) {
-		if *amount, err = input.ParseQuantity(text); err == nil && *amount <= 0 {
-			return fmt.Errorf("%q must be above zero", text)
+func amountFlag(cmd *cobra.Command, target *workload.Quantity, name, usage string) {
+	cmd.Flags().Var(flagFunc(func(text string) error {
+		parsed, err := amount.Parse(text)
+		if err != nil {
+			return err
 		}
+		if parsed.Sign() <= 0 {
+			return errors.New("must be above zero")
+		}
+		*target, err = kube.Quantity(parsed)
 		return err
 	}), name, usage)
 	completeWith(cmd, name)

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/setpoint/setpoint/internal/amount"
 	"github.com/setpoint/setpoint/kube"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -16,15 +17,26 @@ import (
 func parseResources(flag string, pairs map[string]string) (workload.Resources, error) {
 	amounts := corev1.ResourceList{}
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		amount, err := resource.ParseQuantity(pairs[name])
-		if err != nil {
-			return workload.Resources{}, fmt.Errorf("%s: %s: %q is not a quantity such as 4 or 16Gi", flag, name, pairs[name])
+		if !isNodeResource(workload.ResourceName(name)) {
+			return workload.Resources{}, fmt.Errorf("%s: %q is none of cpu, memory, ephemeral-storage, pods, hugepages-SIZE or DOMAIN/DEVICE", flag, name)
 		}
-		amounts[corev1.ResourceName(name)] = amount
+		parsed, err := amount.Parse(pairs[name])
+		if err != nil {
+			return workload.Resources{}, fmt.Errorf("%s: %s: %w", flag, name, err)
+		}
+		amounts[corev1.ResourceName(name)] = parsed
 	}
 	resources, err := kube.Resources(amounts)
 	if err != nil {
 		return resources, fmt.Errorf("%s: %w", flag, err)
 	}
 	return resources, nil
+}
+
+func isNodeResource(name workload.ResourceName) bool {
+	switch name {
+	case workload.CPU, workload.Memory, workload.EphemeralStorage, "pods":
+		return true
+	}
+	return name.IsHugePages() || strings.Contains(string(name), "/")
 }
