@@ -181,6 +181,8 @@ func (p Place) String() string {
 		text = "has no stats"
 	case p.measure == processes:
 		text = "runs " + usage + " processes"
+	case p.measure == inodes && request > 0:
+		text = fmt.Sprintf("uses %s inodes and requests %s of disk", usage, diskBytes.format(request))
 	case p.measure == inodes:
 		text = "uses " + usage + " inodes"
 	case request == 0:

@@ -90,6 +90,9 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return invalid.Within("state", err)
 	}
+	if _, err := json.Marshal(saved); err != nil { // some time zones can be read but not written
+		return invalid.Within("state", err)
+	}
 	restored, err := saved.restore()
 	if err != nil {
 		return invalid.Within("state", err)
