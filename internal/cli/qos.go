@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/setpoint/setpoint/internal/input"
 	"github.com/setpoint/setpoint/qos"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -40,9 +41,7 @@ With --containers, also give each container's oom_score_adj and cgroup values.`,
 }
 
 type qosPod struct {
-	workload.Ref
-	// Kind is Pod, or that of the workload whose template this is.
-	Kind       string         `json:"kind"`
+	subject
 	QOS        qos.Class      `json:"qos"`
 	Causes     []qosCause     `json:"causes"`
 	Cgroup     *qos.Cgroup    `json:"cgroup,omitempty"`
@@ -60,42 +59,66 @@ func (a *app) printQOS(names []string, options *qosOptions) error {
 	if err := options.config.Validate(); err != nil {
 		return err
 	}
-	cluster, err := a.readCluster(nil)
+	limitRanges := map[string]bool{} // by namespace
+	cluster, err := a.readCluster(func(object input.Object) error {
+		if _, ok := object.Value.(*corev1.LimitRange); ok {
+			limitRanges[object.Namespace] = true
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	subjects := podsAndTemplates(cluster)
+	subjects, err := a.chooseSubjects(podsAndTemplates(cluster), names)
+	if err != nil {
+		return err
+	}
+	a.warnOfLimitRanges(subjects, limitRanges)
+	nodeMemory := options.memoryOfNodes(cluster.Nodes)
+	pods := make([]qosPod, len(subjects))
+	for i, s := range subjects {
+		pods[i] = a.classify(s)
+		if options.containers {
+			if err := pods[i].addCgroups(s.pod, options.config, nodeMemory(s.pod)); err != nil {
+				return fmt.Errorf("%s: %w", s.subject, err)
+			}
+		}
+	}
+	return a.print(map[string][]qosPod{"pods": pods}, func(p *page) { describeQOS(p, pods, options.containers) })
+}
+
+// chooseSubjects keeps those that -n leaves and, if there are names, one names.
+func (a *app) chooseSubjects(subjects []podSubject, names []string) ([]podSubject, error) {
 	if len(subjects) == 0 {
 		a.warn("the input has no pod and no workload")
 	}
+	subjects = slices.DeleteFunc(subjects, func(s podSubject) bool {
+		return !a.reports(s.Namespace) || len(names) > 0 && !slices.ContainsFunc(names, s.isNamedBy)
+	})
 	for _, name := range names {
-		if !slices.ContainsFunc(subjects, func(s podSubject) bool { return s.pod.Name == name && a.reports(s.pod.Namespace) }) {
-			return fmt.Errorf("no pod or workload named %q is listed for this input", name)
+		if !slices.ContainsFunc(subjects, func(s podSubject) bool { return s.isNamedBy(name) }) {
+			return nil, fmt.Errorf("the input has no pod %q, and no workload of that name without pods", name)
 		}
 	}
-	nodeMemory := options.memoryOfNodes(cluster.Nodes)
-	var pods []qosPod
-	for _, subject := range subjects {
-		if pod := subject.pod; a.reports(pod.Namespace) && (len(names) == 0 || slices.Contains(names, pod.Name)) {
-			answer := a.classify(subject)
-			if options.containers {
-				err = errors.Join(err, answer.addCgroups(pod, options.config, nodeMemory(pod)))
-			}
-			pods = append(pods, answer)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return a.print(map[string][]qosPod{"pods": list(pods)}, func(p *page) { describeQOS(p, pods, options.containers) })
+	return subjects, nil
 }
 
-func (a *app) classify(subject podSubject) qosPod {
-	pod := subject.pod
-	for _, rejection := range qos.AppendRejections(nil, pod) {
-		a.warn("%s %s: %s, so the API server would reject it", subject.kind, pod.Ref, rejection)
+// warnOfLimitRanges warns once for each namespace whose pods are yet to be admitted.
+func (a *app) warnOfLimitRanges(subjects []podSubject, namespaces map[string]bool) {
+	for _, s := range subjects {
+		if namespaces[s.Namespace] && s.pod.Created.IsZero() {
+			a.warn("the defaults of the LimitRange in %s are not applied, and may change the class of new pods", s.Namespace)
+			delete(namespaces, s.Namespace)
+		}
 	}
-	answer := qosPod{Ref: pod.Ref, Kind: subject.kind, QOS: qos.ClassOf(pod), Causes: []qosCause{}}
+}
+
+func (a *app) classify(s podSubject) qosPod {
+	pod := s.pod
+	for _, rejection := range qos.AppendRejections(nil, pod) {
+		a.warn("%s: %s, so the API server would reject it", s.subject, rejection)
+	}
+	answer := qosPod{subject: s.subject, QOS: qos.ClassOf(pod), Causes: []qosCause{}}
 	for _, cause := range qos.AppendCauses(nil, pod) {
 		answer.Causes = append(answer.Causes, qosCause{cause.Reason, cause.Container, cause.Resource, cause.String()})
 	}

@@ -11,8 +11,8 @@ const podKind = "Pod"
 
 // podSubject is a pod, or a workload's template.
 type podSubject struct {
-	kind string
-	pod  *workload.Pod
+	subject
+	pod *workload.Pod
 }
 
 // podsAndTemplates lists the pods, and then the template of each workload that
@@ -25,7 +25,7 @@ func podsAndTemplates(cluster *workload.Cluster) []podSubject {
 	var subjects []podSubject
 	for i := range cluster.Pods {
 		pod := &cluster.Pods[i]
-		subjects = append(subjects, podSubject{podKind, pod})
+		subjects = append(subjects, podSubject{subject{podKind, pod.Ref}, pod})
 		owner, _ := index.Find(pod.Namespace, pod.Owner)
 		if owner == nil {
 			unowned[pod.Namespace] = append(unowned[pod.Namespace], pod)
@@ -42,7 +42,7 @@ func podsAndTemplates(cluster *workload.Cluster) []podSubject {
 		}
 		// A Deployment's pods may be here without the ReplicaSet between them.
 		if !slices.ContainsFunc(unowned[c.Namespace], func(pod *workload.Pod) bool { return c.Selector.Matches(pod.Labels) }) {
-			subjects = append(subjects, podSubject{c.Kind, &c.Template})
+			subjects = append(subjects, podSubject{subject{c.Kind, c.Ref}, &c.Template})
 		}
 	}
 	return subjects

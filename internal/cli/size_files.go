@@ -99,4 +99,3 @@ func resourceIn(metric string) workload.ResourceName {
 	}
 	return ""
 }
-

@@ -29,7 +29,7 @@ func TestOrders(t *testing.T) {
 		}
 	}
 	comparison[kubeletcase.Order]{
-		file: "orders", slice: 3_000, long: 100_000, saved: 110, generate: orderCase, required: required,
+		file: "orders", slice: 3_000, long: 100_000, saved: 200, generate: orderCase, required: required,
 	}.run(t)
 }
 

@@ -30,7 +30,7 @@ import (
 // makes of it. That stored pod must then give setpoint the same answer.
 func TestPods(t *testing.T) {
 	comparison[kubeletcase.Pod]{
-		file: "pods", slice: 10_000, long: 500_000, saved: 400,
+		file: "pods", slice: 10_000, long: 500_000, saved: 600,
 		generate: podCase,
 		portable: func(c kubeletcase.Pod) bool { return c.Pod.Status.Resources == nil },
 	}.run(t)

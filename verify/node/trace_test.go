@@ -29,7 +29,7 @@ func TestEvictionManager(t *testing.T) {
 	for _, signal := range eviction.Signals() {
 		required = append(required, "evicted for "+string(signal))
 	}
-	comparison[kubeletcase.Trace]{file: "traces", slice: 200, long: 4_000, saved: 14, generate: traceCase, required: required}.run(t)
+	comparison[kubeletcase.Trace]{file: "traces", slice: 200, long: 4_000, saved: 24, generate: traceCase, required: required}.run(t)
 }
 
 func traceCase(t *testing.T, s gen.Source, tally gen.Tally) kubeletcase.Trace {
