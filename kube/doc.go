@@ -1,6 +1,5 @@
 // Package kube turns Kubernetes API objects into setpoint's core types, and
-// decisions back into API status. It is the only library package that imports
-// k8s.io.
+// decisions back into API status, so that the core packages need no k8s.io.
 //
 // A converter is named after its result:
 //
