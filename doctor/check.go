@@ -25,19 +25,32 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s: %s %s: %s; %s", f.Rule, f.Kind, f.Ref, f.Problem, f.Fix)
 }
 
-// Check applies the given rules to the objects; pass [Rules] for all of them.
-// The findings come by namespace, name, kind and rule, whatever the order in
-// which the objects were added.
-func Check(objects *Objects, rules []Rule) ([]Finding, error) {
+// Config chooses the rules. The zero value applies all of them.
+type Config struct {
+	Disabled []Rule
+}
+
+// Validate reports the first name that is not a rule.
+func (c Config) Validate() error {
+	for i, rule := range c.Disabled {
+		if rule.Severity() == "" {
+			return invalid.Field(fmt.Sprintf("disabled[%d]", i), "%q is not a rule", rule)
+		}
+	}
+	return nil
+}
+
+// Check applies the rules to the objects. The findings come by namespace, name,
+// kind and rule, whatever the order in which the objects were added.
+func Check(config Config, objects *Objects) ([]Finding, error) {
 	if objects == nil {
 		return nil, invalid.Field("objects", "must not be nil")
 	}
-	for i, rule := range rules {
-		if rule.Severity() == "" {
-			return nil, invalid.Field(fmt.Sprintf("rules[%d]", i), "%q is not a rule", rule)
-		}
+	if err := config.Validate(); err != nil {
+		return nil, err
 	}
-	e := newExam(objects, rules)
+	e := &exam{Objects: objects, cluster: objects.snapshot.Cluster(), config: config}
+	e.gatherSubjects()
 	e.checkAutoscalers()
 	e.checkContainers()
 	e.checkDeaths()
@@ -54,22 +67,16 @@ func Check(objects *Objects, rules []Rule) ([]Finding, error) {
 type exam struct {
 	*Objects
 	cluster  *workload.Cluster
-	rules    []Rule
+	config   Config
 	findings []Finding
 
 	controllers owners.Index
 	subjects    map[owners.Key]*subject
 }
 
-func newExam(objects *Objects, rules []Rule) *exam {
-	e := &exam{Objects: objects, cluster: objects.snapshot.Cluster(), rules: rules}
-	e.gatherSubjects()
-	return e
-}
-
 // wants lets a costly check be left out when its rules are off.
 func (e *exam) wants(rules ...Rule) bool {
-	return slices.ContainsFunc(rules, func(rule Rule) bool { return slices.Contains(e.rules, rule) })
+	return slices.ContainsFunc(rules, func(rule Rule) bool { return !slices.Contains(e.config.Disabled, rule) })
 }
 
 func (e *exam) report(rule Rule, at object, problem, fix string) {

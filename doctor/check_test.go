@@ -22,7 +22,7 @@ func allScenarios() []scenario {
 
 func TestRealDump(t *testing.T) {
 	var got []string
-	for _, f := range check(t, decode(t, "", "../testdata/cases/cluster.json"), doctor.Rules()) {
+	for _, f := range check(t, decode(t, "", "../testdata/cases/cluster.json")) {
 		got = append(got, f.Kind+" "+f.Name+" "+string(f.Rule))
 	}
 	assert.Equal(t, []string{
@@ -39,7 +39,7 @@ func TestEveryRuleIsReachedAndDocumented(t *testing.T) {
 	require.NoError(t, err)
 	reached := map[doctor.Rule]bool{}
 	for _, s := range allScenarios() {
-		for _, finding := range check(t, s.objects(t), doctor.Rules()) {
+		for _, finding := range check(t, s.objects(t)) {
 			reached[finding.Rule] = true
 		}
 	}
@@ -56,9 +56,9 @@ func TestLawFindingsIgnoreOrderAndOtherRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.SampledFrom(scenarios).Draw(t, "scenario")
 		objects := s.objects(t)
-		rules := slices.DeleteFunc(doctor.Rules(), func(doctor.Rule) bool { return rapid.Bool().Draw(t, "off") })
-		want := slices.DeleteFunc(check(t, objects, doctor.Rules()), func(f doctor.Finding) bool { return !slices.Contains(rules, f.Rule) })
-		got := check(t, rapid.Permutation(objects).Draw(t, "order"), rules)
+		disabled := slices.DeleteFunc(doctor.Rules(), func(doctor.Rule) bool { return rapid.Bool().Draw(t, "on") })
+		want := slices.DeleteFunc(check(t, objects), func(f doctor.Finding) bool { return slices.Contains(disabled, f.Rule) })
+		got := check(t, rapid.Permutation(objects).Draw(t, "order"), disabled...)
 		require.True(t, slices.Equal(want, got), "want %v, got %v", want, got)
 		require.Equal(t, s.objects(t), objects)
 	})
@@ -67,8 +67,8 @@ func TestLawFindingsIgnoreOrderAndOtherRules(t *testing.T) {
 func TestALaterObjectReplacesAnEarlierOne(t *testing.T) {
 	faulty := given("", autoscaler("web", "maxReplicas: 1"), barePod("p", containers(ordinary), "reason: Evicted")).objects(t)
 	mended := given("", autoscaler("web", "maxReplicas: 2"), barePod("p", containers(ordinary), "")).objects(t)
-	assert.Len(t, check(t, faulty, doctor.Rules()), 2)
-	assert.Empty(t, check(t, slices.Concat(faulty, mended), doctor.Rules()))
+	assert.Len(t, check(t, faulty), 2)
+	assert.Empty(t, check(t, slices.Concat(faulty, mended)))
 }
 
 func TestBadInput(t *testing.T) {
@@ -84,10 +84,10 @@ func TestBadInput(t *testing.T) {
 		require.ErrorAs(t, new(doctor.Objects).Add(object), &fault, field)
 		assert.Equal(t, field, fault.Field)
 	}
-	_, err := doctor.Check(nil, doctor.Rules())
+	_, err := doctor.Check(doctor.Config{}, nil)
 	require.ErrorIs(t, err, workload.ErrInvalid)
-	_, err = doctor.Check(new(doctor.Objects), []doctor.Rule{doctor.PodEvicted, "typo"})
-	require.EqualError(t, err, `rules[1]: "typo" is not a rule`)
+	_, err = doctor.Check(doctor.Config{Disabled: []doctor.Rule{doctor.PodEvicted, "typo"}}, new(doctor.Objects))
+	require.EqualError(t, err, `disabled[1]: "typo" is not a rule`)
 	_, dead := doctor.Autopsy(nil)
 	assert.False(t, dead)
 }

@@ -27,21 +27,9 @@ func (e *exam) checkContainers() {
 }
 
 func (e *exam) checkLimits(s *subject, pod *workload.Pod) {
-	check := func(owner string, requests, limits workload.Resources) {
-		for name, limit := range limits.All() {
-			if request := requests.Get(name); request > limit {
-				e.report(RequestAboveLimit, s.object,
-					fmt.Sprintf("%s requests %s of %s and has a limit of %s, so the API server rejects the pod",
-						owner, request.Format(name), name, limit.Format(name)),
-					fmt.Sprintf("raise the limit to %s, or lower the request to %s", request.Format(name), limit.Format(name)))
-			}
-		}
-	}
-	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		check("container "+c.Name, c.Requests, c.Limits)
-	}
-	if pod.PodLevel != nil {
-		check("spec.resources", pod.PodLevel.Requests, pod.PodLevel.Limits)
+	for _, cause := range qos.AppendRejections(nil, pod) {
+		e.report(RequestAboveLimit, s.object, cause.String()+", so the API server rejects the pod",
+			fmt.Sprintf("raise the limit to %s, or lower the request to %s", cause.Request.Format(cause.Resource), cause.Limit.Format(cause.Resource)))
 	}
 }
 

@@ -24,7 +24,7 @@ func ExampleCheck() {
 	if err := objects.Add(autoscaler); err != nil {
 		log.Fatal(err)
 	}
-	findings, err := doctor.Check(&objects, doctor.Rules())
+	findings, err := doctor.Check(doctor.Config{}, &objects)
 	if err != nil {
 		log.Fatal(err)
 	}

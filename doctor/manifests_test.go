@@ -84,12 +84,12 @@ func decode(t require.TestingT, stdin string, paths ...string) []runtime.Object 
 	return objects
 }
 
-func check(t require.TestingT, apiObjects []runtime.Object, rules []doctor.Rule) []doctor.Finding {
+func check(t require.TestingT, apiObjects []runtime.Object, disabled ...doctor.Rule) []doctor.Finding {
 	var objects doctor.Objects
 	for _, object := range apiObjects {
 		require.NoError(t, objects.Add(object))
 	}
-	findings, err := doctor.Check(&objects, rules)
+	findings, err := doctor.Check(doctor.Config{Disabled: disabled}, &objects)
 	require.NoError(t, err)
 	return findings
 }
@@ -117,7 +117,7 @@ func (s scenario) objects(t require.TestingT) []runtime.Object {
 func run(t *testing.T, scenarios []scenario) {
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			findings := check(t, s.objects(t), doctor.Rules())
+			findings := check(t, s.objects(t))
 			require.Len(t, findings, len(s.want))
 			for i, want := range s.want {
 				assert.Contains(t, findings[i].String(), want)

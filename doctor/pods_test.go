@@ -26,12 +26,12 @@ func containerScenarios() []scenario {
 			finds("container-costs-guaranteed: Deployment default/web"),
 
 		given("request above limit", web(containers(guaranteed, "{name: b, resources: {requests: {memory: 128Mi}, limits: {cpu: 1, memory: 64Mi}}}"))).
-			finds("request-above-limit: Deployment default/web: container b requests 128Mi of memory and has a limit of 64Mi"),
+			finds("request-above-limit: Deployment default/web: container b requests 128Mi of memory, above its limit of 64Mi"),
 		given("in an init container", barePod("p", "initContainers: [{name: i, resources: {requests: {ephemeral-storage: 2Gi}, limits: {ephemeral-storage: 1Gi}}}], "+containers(ordinary), "")).
-			finds("request-above-limit: Pod default/p: container i requests 2Gi of ephemeral-storage"),
-		given("at pod level", web("resources: {requests: {cpu: 2}, limits: {cpu: 1}}, "+containers("{name: app}"))).finds("spec.resources requests 2 of cpu"),
+			finds("request-above-limit: Pod default/p: init container i requests 2Gi of ephemeral-storage"),
+		given("at pod level", web("resources: {requests: {cpu: 2}, limits: {cpu: 1}}, "+containers("{name: app}"))).finds("the pod level requests 2 of cpu"),
 		given("above a LimitRange's default", barePod("p", containers(oneCore), ""),
-			"{apiVersion: v1, kind: LimitRange, metadata: {name: d}, spec: {limits: [{type: Container, max: {cpu: 500m}}]}}").finds("has a limit of 500m"),
+			"{apiVersion: v1, kind: LimitRange, metadata: {name: d}, spec: {limits: [{type: Container, max: {cpu: 500m}}]}}").finds("above its limit of 500m"),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"setpoint": main})
+	testscript.Main(m, map[string]func(){"setpoint": main, "decode-only": decodeOnly})
 }
 
 // TestScripts runs testdata/script. In a script, $ROOT is the root of the

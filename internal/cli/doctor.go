@@ -55,14 +55,14 @@ them in its annotation ` + doctor.DisableAnnotation + `.`,
 func failLevels() []string { return []string{string(doctor.Warning), string(doctor.Error), failNever} }
 
 func runDoctor(a *app, cmd *cobra.Command, options doctorOptions) error {
-	rules, err := options.rules(cmd)
+	config, err := options.config(cmd)
 	switch {
 	case err != nil:
 		return err
 	case !slices.Contains(failLevels(), options.failOn):
 		return usageError(cmd, "--fail-on must be warning, error or never, not %q", options.failOn)
 	case options.listRules:
-		return printRules(a, rules)
+		return printRules(a)
 	}
 	var objects doctor.Objects
 	examined := 0
@@ -76,7 +76,7 @@ func runDoctor(a *app, cmd *cobra.Command, options doctorOptions) error {
 	if err != nil {
 		return err
 	}
-	findings, err := doctor.Check(&objects, rules)
+	findings, err := doctor.Check(config, &objects)
 	if err != nil {
 		return err
 	}
@@ -91,15 +91,19 @@ func runDoctor(a *app, cmd *cobra.Command, options doctorOptions) error {
 	return nil
 }
 
-func (o doctorOptions) rules(cmd *cobra.Command) ([]doctor.Rule, error) {
+func (o doctorOptions) config(cmd *cobra.Command) (doctor.Config, error) {
 	for _, name := range slices.Concat(o.disable, o.only) {
 		if !slices.Contains(doctor.Rules(), doctor.Rule(name)) {
-			return nil, usageError(cmd, "%q is not a rule; --list-rules lists them", name)
+			return doctor.Config{}, usageError(cmd, "%q is not a rule; --list-rules lists them", name)
 		}
 	}
-	return slices.DeleteFunc(doctor.Rules(), func(rule doctor.Rule) bool {
-		return slices.Contains(o.disable, string(rule)) || len(o.only) > 0 && !slices.Contains(o.only, string(rule))
-	}), nil
+	var config doctor.Config
+	for _, rule := range doctor.Rules() {
+		if slices.Contains(o.disable, string(rule)) || len(o.only) > 0 && !slices.Contains(o.only, string(rule)) {
+			config.Disabled = append(config.Disabled, rule)
+		}
+	}
+	return config, nil
 }
 
 func (o doctorOptions) fails(finding doctor.Finding) bool {
@@ -137,14 +141,14 @@ func printFindings(a *app, findings []doctor.Finding, examined int) error {
 	})
 }
 
-func printRules(a *app, rules []doctor.Rule) error {
+func printRules(a *app) error {
 	type ruleJSON struct {
 		Rule     doctor.Rule     `json:"rule"`
 		Severity doctor.Severity `json:"severity"`
 		Summary  string          `json:"summary"`
 	}
 	rows := []ruleJSON{}
-	for _, rule := range rules {
+	for _, rule := range doctor.Rules() {
 		rows = append(rows, ruleJSON{rule, rule.Severity(), rule.Summary()})
 	}
 	return a.print(map[string][]ruleJSON{"rules": rows}, func(p *page) {

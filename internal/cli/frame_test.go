@@ -51,6 +51,12 @@ func TestProgressGivesWayToMessages(t *testing.T) {
 	assert.Equal(t, eraseLine+"reading 50%"+eraseLine+"done\n", screen.String())
 }
 
+func TestHeapGrowsLessAsItNearsTheFileSize(t *testing.T) {
+	for live, want := range map[int64]int{0: 100, 100: 100, 125: 60, 160: 25, 200: 20, 900: 20} {
+		assert.Equal(t, want, heapGrowthPercent(300, live), live)
+	}
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }

@@ -52,9 +52,14 @@ func (a *app) noteSkipped(kinds map[string]int) {
 // reader reads users' files, with warnings and progress on standard error.
 func (a *app) reader() *input.Reader {
 	return &input.Reader{
-		Stdin:    a.stdin,
-		Warn:     func(message string) { a.warn("%s", message) },
-		Progress: func(file string, done float64) { a.progress.show("reading "+file, done) },
+		Stdin: a.stdin,
+		Warn:  func(message string) { a.warn("%s", message) },
+		Progress: func(file string, read, size int64) {
+			paceCollector(max(read, size))
+			if size > 0 {
+				a.progress.show("reading "+file, float64(read)/float64(size))
+			}
+		},
 	}
 }
 

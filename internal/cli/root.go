@@ -49,7 +49,9 @@ func parentCommand(name, short string, children ...*cobra.Command) *cobra.Comman
 		Args:                       unknownCommand,
 		SuggestionsMinimumDistance: 2,
 		DisableFlagsInUseLine:      true,
-		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		// The flags of a misspelt subcommand must not hide the misspelling.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE:               func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	parent.AddCommand(children...)
 	return parent

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -114,34 +113,4 @@ func podSpec(value any) *corev1.PodSpec {
 		}
 	}
 	return nil
-}
-
-// mayHoldHugeNumber looks for a number such as 1e-999999999, over which
-// Kubernetes' quantity parser would work for minutes. A hash can look the same.
-func mayHoldHugeNumber(text []byte) bool {
-	const mostDigits, mostExponentDigits = 100, 2
-	for i := 0; i < len(text); i++ {
-		if c := text[i]; c > '9' || c < '+' || c == ',' || c == '/' {
-			continue
-		}
-		start := i
-		for i < len(text) && inNumber(text[i]) {
-			i++
-		}
-		number := text[start:i]
-		if len(number) > mostDigits {
-			return true
-		}
-		if start > 0 && text[start-1] >= 'A' || i < len(text) && text[i] >= 'A' && text[i] <= 'z' && text[i] != ']' {
-			continue // part of a word
-		}
-		if e := bytes.IndexAny(number, "eE"); e >= 0 && len(bytes.TrimLeft(number[e+1:], "+-0")) > mostExponentDigits {
-			return true
-		}
-	}
-	return false
-}
-
-func inNumber(c byte) bool {
-	return c >= '0' && c <= '9' || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E'
 }

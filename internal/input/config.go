@@ -22,7 +22,7 @@ func (r *Reader) Config(path string, target any) error {
 	if err != nil {
 		return err
 	}
-	file := Position{File: displayName(path)}
+	file := Position{File: DisplayName(path)}
 	if text, err = r.yamlToJSON(text, file.onLine(1), lineGap{}); err != nil {
 		return err
 	}

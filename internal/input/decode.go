@@ -32,8 +32,8 @@ type objectRun struct {
 	sawText  bool
 	objects  int
 	skipped  map[string]int
-	// seen maps an object's kind and name to a hash of its text.
-	seen          map[string]uint64
+	// seen maps a hash of an object's kind and name to a hash of its text.
+	seen          map[uint64]uint64
 	seed          maphash.Seed
 	unknownFields map[string]int
 	// spare is the buffer of the last object, for the next.
@@ -45,7 +45,7 @@ func newObjectRun(r *Reader, visit func(Object) error) *objectRun {
 		reader:        r,
 		visit:         visit,
 		skipped:       map[string]int{},
-		seen:          map[string]uint64{},
+		seen:          map[uint64]uint64{},
 		seed:          maphash.MakeSeed(),
 		unknownFields: map[string]int{},
 	}
@@ -157,7 +157,7 @@ func (run *objectRun) isRepeat(object Object, text []byte) bool {
 	if object.Name == "" {
 		return false
 	}
-	key, hash := object.String(), maphash.Bytes(run.seed, text)
+	key, hash := maphash.Comparable(run.seed, [...]string{object.Kind, object.Namespace, object.Name}), maphash.Bytes(run.seed, text)
 	first, repeated := run.seen[key]
 	if !repeated {
 		run.seen[key] = hash

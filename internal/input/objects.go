@@ -47,14 +47,14 @@ func (r *Reader) Objects(paths []string, visit func(Object) error) (skipped map[
 			}
 		}
 		for _, file := range files {
-			err := r.withText(file, maxDumpBytes, func(text io.Reader) error { return run.file(displayName(file), text) })
+			err := r.withText(file, maxDumpBytes, func(text io.Reader) error { return run.file(DisplayName(file), text) })
 			if err != nil {
 				return nil, err
 			}
 		}
 	}
 	if !run.sawText {
-		return nil, fmt.Errorf("%s: the input is empty", displayName(strings.Join(paths, ", ")))
+		return nil, fmt.Errorf("%s: the input is empty", DisplayName(strings.Join(paths, ", ")))
 	}
 	return run.skipped, nil
 }

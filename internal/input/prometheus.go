@@ -21,7 +21,7 @@ type PrometheusSeries struct {
 func ParsePrometheus(path string, text []byte) ([]PrometheusSeries, error) {
 	series, err := parseRangeReply(text)
 	if err != nil {
-		return nil, Position{File: displayName(path)}.wrap(err)
+		return nil, Position{File: DisplayName(path)}.wrap(err)
 	}
 	return series, nil
 }

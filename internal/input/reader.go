@@ -8,6 +8,7 @@
 package input
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -39,8 +40,9 @@ type Reader struct {
 	Stdin io.Reader
 	// Warn hears of what is probably a mistake but does not stop the reading.
 	Warn func(message string)
-	// Progress hears how much of a file has been read, from 0 to 1.
-	Progress func(file string, done float64)
+	// Progress hears how many bytes of a file have been read, once for each MiB.
+	// The size is 0 for a pipe.
+	Progress func(file string, read, size int64)
 }
 
 func (r *Reader) warn(message string) {
@@ -57,14 +59,14 @@ func (r *Reader) Bytes(path string) ([]byte, error) {
 func (r *Reader) whole(path string, limit int64) (data []byte, err error) {
 	err = r.withText(path, limit, func(text io.Reader) error {
 		data, err = io.ReadAll(text)
-		return Position{File: displayName(path)}.wrap(err)
+		return Position{File: DisplayName(path)}.wrap(err)
 	})
 	return data, err
 }
 
 // withText opens a file of at most limit bytes and hands its text to use.
 func (r *Reader) withText(path string, limit int64, use func(text io.Reader) error) error {
-	source := &meter{source: r.Stdin, name: displayName(path), limit: limit, progress: r.Progress}
+	source := &meter{source: r.Stdin, name: DisplayName(path), limit: limit, progress: r.Progress}
 	if path != stdinPath {
 		file, err := os.Open(path)
 		if err != nil {
@@ -85,7 +87,7 @@ func (r *Reader) withText(path string, limit int64, use func(text io.Reader) err
 	if source.source == nil {
 		return errors.New("there is no standard input")
 	}
-	return use(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+	return use(transform.NewReader(bufio.NewReaderSize(source, 64<<10), unicode.BOMOverride(transform.Nop)))
 }
 
 // meter counts the bytes read, for the limit and for progress.
@@ -93,7 +95,7 @@ type meter struct {
 	source            io.Reader
 	name              string
 	read, size, limit int64
-	progress          func(file string, done float64)
+	progress          func(file string, read, size int64)
 }
 
 func (m *meter) Read(p []byte) (int, error) {
@@ -101,8 +103,8 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.read += int64(n); m.read > m.limit {
 		return 0, tooLarge("file", m.limit)
 	}
-	if m.progress != nil && m.size > 0 {
-		m.progress(m.name, float64(m.read)/float64(m.size))
+	if m.progress != nil && m.read>>20 != (m.read-int64(n))>>20 {
+		m.progress(m.name, m.read, m.size)
 	}
 	return n, err
 }
@@ -116,7 +118,8 @@ func tooLarge(what string, limit int64) error {
 
 var errTooDeep = fmt.Errorf("the nesting is deeper than the limit of %d levels", maxNesting)
 
-func displayName(path string) string {
+// DisplayName returns what messages call a path.
+func DisplayName(path string) string {
 	if path == stdinPath {
 		return "standard input"
 	}

@@ -57,7 +57,7 @@ func (r *Reader) Samples(path string) (*Series, error) {
 
 // ParseSamples is [Reader.Samples] for what [Reader.Bytes] has already read.
 func (r *Reader) ParseSamples(path string, text []byte) (*Series, error) {
-	t, err := parseTable(text, Position{File: displayName(path)})
+	t, err := parseTable(text, Position{File: DisplayName(path)})
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func ReadPool(reader *input.Reader, path string) (sim.PoolScenario, error) {
 		return sim.PoolScenario{}, err
 	}
 	if err := file.checkRequired(); err != nil {
-		return sim.PoolScenario{}, fmt.Errorf("%s: %w", shownName(path), err)
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", input.DisplayName(path), err)
 	}
 	scenario := file.scenario()
 	if name := file.ArrivalsFile; name != "" {
@@ -94,21 +94,14 @@ func ReadPool(reader *input.Reader, path string) (sim.PoolScenario, error) {
 		}
 		arrivals, err := ReadArrivals(reader, name)
 		if err != nil {
-			return sim.PoolScenario{}, fmt.Errorf("%s: arrivalsFile: %w", shownName(path), err)
+			return sim.PoolScenario{}, fmt.Errorf("%s: arrivalsFile: %w", input.DisplayName(path), err)
 		}
 		scenario.Arrivals = append(scenario.Arrivals, arrivals...)
 	}
 	if err := scenario.Validate(); err != nil {
-		return sim.PoolScenario{}, fmt.Errorf("%s: %w", shownName(path), err)
+		return sim.PoolScenario{}, fmt.Errorf("%s: %w", input.DisplayName(path), err)
 	}
 	return scenario, nil
-}
-
-func shownName(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
 }
 
 // checkRequired asks for the fields whose zero would be a surprising default.
