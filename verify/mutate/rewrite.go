@@ -210,6 +210,4 @@ func call(function string, id int, arguments ...ast.Expr) ast.Expr {
 }
 
 // flip negates a condition while the mutant is on.
-func flip(id int, condition ast.Expr) ast.Expr {
-	return &ast.ParenExpr{X: &ast.BinaryExpr{X: &ast.ParenExpr{X: condition}, Op: token.NEQ, Y: call("mutantOn", id)}}
-}
+func flip(id int, condition ast.Expr) ast.Expr { return call("mutantNot", id, condition) }
