@@ -68,7 +68,7 @@ var slots = [...]slot{
 }
 
 // setting returns the signal under which the slot's threshold is configured.
-func (s slot) setting(layout Layout) Signal {
+func (s slot) setting(layout DiskLayout) Signal {
 	switch {
 	case s.Inherited:
 		return MemoryAvailable

@@ -77,7 +77,7 @@ func TestEveryThreshold(t *testing.T) {
 	for i, signal := range eviction.Signals() {
 		config.Hard[signal], config.Soft[signal], config.SoftGracePeriod[signal] = units(int64(i+1)), units(int64(i+11)), 1
 	}
-	thresholds := func(layout eviction.Layout) (levels []int64) {
+	thresholds := func(layout eviction.DiskLayout) (levels []int64) {
 		breaches, err := eviction.AppendBreaches(nil, config, eviction.Observation{Layout: layout, Readings: starved(eviction.Signals()...)})
 		require.NoError(t, err)
 		for _, breach := range breaches {

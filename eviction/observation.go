@@ -13,7 +13,7 @@ type Observation struct {
 	// Readings holds the signals that were measured. A threshold on any other
 	// is not crossed.
 	Readings map[Signal]Reading
-	Layout   Layout
+	Layout   DiskLayout
 	// Pods are the pods on the node.
 	Pods []Candidate
 }
@@ -29,17 +29,17 @@ type Reading struct {
 	Time time.Time
 }
 
-// Layout says how a node's disks are divided, and so what a pod frees on each.
-type Layout string
+// DiskLayout says how a node's disks are divided, and so what a pod frees on each.
+type DiskLayout string
 
 // The layouts. Logs and local volumes are always on nodefs.
 const (
-	// SingleDisk has everything on nodefs. The empty Layout means the same.
-	SingleDisk Layout = "single"
+	// SingleDisk has everything on nodefs. The empty layout means the same.
+	SingleDisk DiskLayout = "single"
 	// RuntimeDisk has images and the containers' writable layers on imagefs.
-	RuntimeDisk Layout = "runtime"
+	RuntimeDisk DiskLayout = "runtime"
 	// ImageDisk has only images on imagefs; the writable layers are on nodefs.
-	ImageDisk Layout = "image"
+	ImageDisk DiskLayout = "image"
 )
 
 // Candidate is a pod and what it uses.
@@ -62,7 +62,7 @@ type Usage struct {
 // DiskUsage is what some files take of a filesystem.
 type DiskUsage struct{ Bytes, Inodes int64 }
 
-func (l Layout) validate() error {
+func (l DiskLayout) validate() error {
 	switch l {
 	case "", SingleDisk, RuntimeDisk, ImageDisk:
 		return nil
@@ -90,7 +90,7 @@ type meter struct {
 	writable, local bool
 }
 
-func meterFor(signal Signal, layout Layout) meter {
+func meterFor(signal Signal, layout DiskLayout) meter {
 	onNodeFS := signal == NodeFSAvailable || signal == NodeFSInodesFree
 	onImageFS := signal == ImageFSAvailable || signal == ImageFSInodesFree
 	switch layout {

@@ -106,7 +106,7 @@ func TestWhatEachDiskHolds(t *testing.T) {
 		Volumes:  eviction.DiskUsage{Bytes: 1, Inodes: 2},
 	})}
 	// Bytes and inodes of nodefs, imagefs and containerfs.
-	for layout, want := range map[eviction.Layout][]int64{
+	for layout, want := range map[eviction.DiskLayout][]int64{
 		"":                   {111, 222, 111, 222, 111, 222},
 		eviction.SingleDisk:  {111, 222, 111, 222, 111, 222},
 		eviction.RuntimeDisk: {11, 22, 100, 200, 100, 200},

@@ -51,7 +51,7 @@ func (r nodeReadings) addDisk(bytes, inodes eviction.Signal, fs *stats.FsStats) 
 	}
 }
 
-func diskLayout(node *stats.NodeStats) eviction.Layout {
+func diskLayout(node *stats.NodeStats) eviction.DiskLayout {
 	switch {
 	case node.Runtime == nil:
 		return eviction.SingleDisk

@@ -46,7 +46,7 @@ node:
 }
 
 func TestTheLayoutOfASummary(t *testing.T) {
-	for runtime, want := range map[string]eviction.Layout{
+	for runtime, want := range map[string]eviction.DiskLayout{
 		`null`:                          eviction.SingleDisk,
 		`{imageFs: {capacityBytes: 1}}`: eviction.SingleDisk,
 		`{imageFs: {capacityBytes: 2}}`: eviction.RuntimeDisk,

@@ -102,7 +102,7 @@ func (a *app) printEviction(node string, o *evictOptions) error {
 	if err != nil {
 		return err
 	}
-	observation.Layout = cmp.Or(eviction.Layout(o.layout), observation.Layout)
+	observation.Layout = cmp.Or(eviction.DiskLayout(o.layout), observation.Layout)
 	order, orderErr := eviction.AppendOrder(nil, signal, observation)
 	breaches, breachErr := eviction.AppendBreaches(nil, config, observation)
 	if err := cmp.Or(orderErr, breachErr); err != nil {

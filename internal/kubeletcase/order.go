@@ -14,7 +14,7 @@ import (
 type Order struct {
 	Pods    []*corev1.Pod
 	Summary *stats.Summary
-	Layout  eviction.Layout
+	Layout  eviction.DiskLayout
 	Signal  eviction.Signal
 	// Want names the pods in groups that the kubelet cannot tell apart.
 	Want [][]string

@@ -18,7 +18,7 @@ import (
 // every signal has the given capacity.
 type Thresholds struct {
 	Kubelet  kube.KubeletConfiguration
-	Layout   eviction.Layout
+	Layout   eviction.DiskLayout
 	Capacity int64
 	// Refused is true if the kubelet does not start with the settings.
 	Refused bool

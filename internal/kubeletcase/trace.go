@@ -18,7 +18,7 @@ import (
 // and no two have the same priority.
 type Trace struct {
 	Kubelet  kube.KubeletConfiguration
-	Layout   eviction.Layout
+	Layout   eviction.DiskLayout
 	Pods     []*corev1.Pod
 	PodStats []stats.PodStats
 	Rounds   []Round

@@ -25,7 +25,7 @@ type fakeNode struct {
 	manager kubelet.Manager
 	clock   *clocktesting.FakeClock
 	events  *record.FakeRecorder
-	layout  eviction.Layout
+	layout  eviction.DiskLayout
 	pods    []*corev1.Pod
 	summary stats.Summary
 	answer  kubeletcase.RoundAnswer

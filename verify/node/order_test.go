@@ -19,7 +19,7 @@ import (
 	"github.com/setpoint/setpoint/verify/internal/gen"
 )
 
-var layouts = []eviction.Layout{eviction.SingleDisk, eviction.RuntimeDisk, eviction.ImageDisk}
+var layouts = []eviction.DiskLayout{eviction.SingleDisk, eviction.RuntimeDisk, eviction.ImageDisk}
 
 func TestOrders(t *testing.T) {
 	required := []string{"reason NoStats", "reason AboveRequest", "reason WithinRequest", "reason ByPriority"}
@@ -33,7 +33,7 @@ func TestOrders(t *testing.T) {
 	}.run(t)
 }
 
-func rankFuncs(layout eviction.Layout) map[kubeletapi.Signal]rankFunc {
+func rankFuncs(layout eviction.DiskLayout) map[kubeletapi.Signal]rankFunc {
 	return buildSignalToRankFunc(layout != eviction.SingleDisk, layout == eviction.ImageDisk)
 }
 

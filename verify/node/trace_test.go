@@ -56,10 +56,10 @@ func traceCase(t *testing.T, s gen.Source, tally gen.Tally) kubeletcase.Trace {
 	return c
 }
 
-// traceSettings gives no two thresholds the same amount, since the kubelet keeps
-// equal ones under one timer.
+// traceSettings gives one signal's thresholds different amounts, since the kubelet
+// keeps equal ones under one timer.
 func traceSettings(s gen.Source) kube.KubeletConfiguration {
-	steps, used := s.Perm(6), 0
+	steps, used := s.Perm(6), 0 // enough for the two memory signals, which share thresholds
 	settings := evictionSettings(s, gen.Pick(s, 12, 35), func(eviction.Signal) string {
 		level := traceStep * (1 + steps[used%len(steps)])
 		used++
