@@ -55,7 +55,7 @@ func (e *exam) checkBudgets() error {
 // selections runs each budget's selector over the subjects' templates and over
 // the pods. Both lists have the budgets in the same order.
 func (e *exam) selections() (onTemplates, onPods []disruption.Status, err error) {
-	planned := &workload.Cluster{Budgets: e.cluster.Budgets}
+	planned := &workload.Cluster{Budgets: e.cluster.Budgets, Pods: make([]workload.Pod, 0, len(e.subjects))}
 	for _, s := range e.subjects {
 		if s.controller != nil {
 			planned.Pods = append(planned.Pods, s.controller.Template)

@@ -26,12 +26,18 @@ func (e *exam) gatherSubjects() {
 	e.controllers = owners.NewIndex(e.cluster)
 	e.subjects = map[owners.Key]*subject{}
 	for i := range e.cluster.Controllers {
-		c := e.cluster.Controllers[i]
-		if key := owners.KeyOf(c.Namespace, owners.Reference(&c)); e.topOf(key) == key {
-			c.Template = e.admitted(c.Template)
-			s := e.subject(key)
-			s.controller, s.manifest = &c, e.manifests[s.object]
+		c := &e.cluster.Controllers[i]
+		key := owners.KeyOf(c.Namespace, owners.Reference(c))
+		if e.topOf(key) != key {
+			continue
 		}
+		if e.limitRanges[c.Namespace] != nil {
+			admitted := *c
+			admitted.Template = e.admitted(c.Template)
+			c = &admitted
+		}
+		s := e.subject(key)
+		s.controller, s.manifest = c, e.manifests[s.object]
 	}
 	for i := range e.cluster.Pods {
 		pod := &e.cluster.Pods[i]
@@ -39,7 +45,7 @@ func (e *exam) gatherSubjects() {
 		if pod.Phase.Terminal() || pod.Terminating() {
 			continue
 		}
-		if pod.Created.IsZero() && e.limitRanges != nil {
+		if pod.Created.IsZero() && e.limitRanges[pod.Namespace] != nil {
 			admitted := e.admitted(*pod)
 			pod = &admitted
 		}

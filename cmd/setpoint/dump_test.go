@@ -19,7 +19,7 @@ import (
 
 // BenchmarkLargeDump runs each command on the JSON of 5,000 nodes and 150,000
 // pods, without indentation. It reports the time over that of decoding alone, and
-// on Linux the peak memory over the file's size.
+// on Linux the peak memory over the file's size. Use -benchtime 1x.
 func BenchmarkLargeDump(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "cluster.json")
 	file, err := os.Create(path)
@@ -29,32 +29,37 @@ func BenchmarkLargeDump(b *testing.B) {
 	require.NoError(b, err)
 	require.NoError(b, file.Close())
 
-	decoding, _ := measure(b, "decode-only", path)
-	b.Logf("%d MB, decoded in %s", info.Size()/1e6, decoding.Round(time.Millisecond))
+	decoding := measure(b, "decode-only", path)
+	b.Logf("%d MB, decoded in %s", info.Size()/1e6, decoding.clock.Round(time.Millisecond))
 	for _, command := range []string{
 		"qos", "nodes", "evict node-00001", "hpa explain", "pdb", "fit", "drain node-00001",
 		"scale-up --group-label " + testcluster.PoolLabel, "scale-down", "doctor",
 	} {
 		b.Run(strings.Fields(command)[0], func(b *testing.B) {
 			for b.Loop() {
-				elapsed, peak := measure(b, "setpoint", append(strings.Fields(command), "-f", path, "-o", "json")...)
-				b.ReportMetric(float64(elapsed)/float64(decoding), "time/decoding")
-				b.ReportMetric(float64(peak)/float64(info.Size()), "memory/file")
+				run := measure(b, "setpoint", append(strings.Fields(command), "-f", path, "-o", "json")...)
+				b.ReportMetric(float64(run.clock)/float64(decoding.clock), "time/decoding")
+				b.ReportMetric(float64(run.processor)/float64(decoding.processor), "cpu/decoding")
+				b.ReportMetric(float64(run.peakBytes)/float64(info.Size()), "memory/file")
 			}
 		})
 	}
 }
 
-// measure returns a program's processor time, which on a busy machine is steadier
-// than the clock, and its peak memory.
-func measure(b *testing.B, program string, args ...string) (elapsed time.Duration, peakBytes int64) {
+type cost struct {
+	clock, processor time.Duration
+	peakBytes        int64
+}
+
+func measure(b *testing.B, program string, args ...string) cost {
 	var messages bytes.Buffer
 	cmd := exec.Command(program, args...)
 	cmd.Stderr = &messages
+	start := time.Now()
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		b.Fatalf("%v: %s", err, &messages)
 	}
-	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakMemory(cmd.ProcessState)
+	return cost{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakMemory(cmd.ProcessState)}
 }
 
 // decodeOnly is the program that the commands are compared with.
