@@ -81,13 +81,13 @@ func (l *Layout) judge(r *rules, pinned pin, at slot) Verdict {
 	case pinned.others != "" && !slices.Contains(pinned.nodes, node.Name):
 		reason = pinned.others
 	case node.Cordoned && !r.toleratesCordon():
-		reason = ReasonCordoned
+		reason = Cordoned
 	case !r.constraints.Tolerates(node.Taints...):
-		reason = ReasonTaint
+		reason = UntoleratedTaint
 	case !r.constraints.Selects(node):
-		reason = ReasonNodeAffinity
+		reason = NodeAffinityUnmet
 	case r.portTaken(at):
-		reason = ReasonHostPort
+		reason = HostPortTaken
 	case r.shortOn(at):
 		return l.shortages(r, at)
 	default:
@@ -129,15 +129,15 @@ func pinOf(c *workload.Constraints) pin {
 	case !pinned && c.NodeName == "":
 		return pin{}
 	case !pinned:
-		return pin{[]string{c.NodeName}, ReasonNotNodeName}
+		return pin{[]string{c.NodeName}, NotNodeName}
 	case len(named) == 0:
-		return pin{nil, ReasonMatchFieldsConflict}
+		return pin{nil, MatchFieldsConflict}
 	case c.NodeName == "":
-		return pin{named, ReasonNotMatchFields}
+		return pin{named, NotInMatchFields}
 	case slices.Contains(named, c.NodeName):
-		return pin{[]string{c.NodeName}, ReasonNotNamedByBoth}
+		return pin{[]string{c.NodeName}, NotNamedByBoth}
 	}
-	return pin{nil, ReasonNodeNameConflict}
+	return pin{nil, NodeNameConflict}
 }
 
 // namedByAffinity returns the nodes that the terms name, if every term names some.

@@ -17,7 +17,7 @@ func TestTheSchedulerCountsRequestsOnly(t *testing.T) {
 	verdict := answered(layout.Check(newcomer("web", 500*milli, nil), "a"))
 	require.Equal(t, capacity.Verdict{
 		Node:      "a",
-		Reasons:   []capacity.Reason{capacity.ReasonInsufficientCPU},
+		Reasons:   []capacity.Reason{capacity.InsufficientCPU},
 		Shortages: []capacity.Shortage{{Resource: workload.CPU, Needed: 500 * milli, Requested: 3600 * milli, Allocatable: 4 * core}},
 	}, verdict)
 	require.Equal(t, "Insufficient cpu (needs 500m, 400m of 4 free)", verdict.String())
@@ -60,7 +60,7 @@ func TestPendingMessage(t *testing.T) {
 
 	placement := answered(layout.Explain(newcomer("big", 2*core, nil)))
 	require.Equal(t, capacity.Placement{Nodes: 12, Refusals: []capacity.Refusal{
-		{Reason: capacity.ReasonInsufficientCPU, Nodes: 10}, {Reason: capacity.ReasonCordoned, Nodes: 2},
+		{Reason: capacity.InsufficientCPU, Nodes: 10}, {Reason: capacity.Cordoned, Nodes: 2},
 	}}, placement)
 	require.Equal(t, "0/12 nodes are available: 10 Insufficient cpu, 2 node(s) were unschedulable.", placement.String())
 	require.Equal(t, "10/12 nodes are available: 2 node(s) were unschedulable.", answered(layout.Explain(newcomer("web", core, nil))).String())

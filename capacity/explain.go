@@ -12,7 +12,7 @@ import (
 // Placement is how all nodes of a cluster answer one pod.
 type Placement struct {
 	// Nodes is how many nodes the cluster has.
-	Nodes int
+	Nodes int32
 	// Available names the nodes that take the pod, in [Layout.FindNode]'s order.
 	Available []string
 	// Refusals counts the other nodes by reason, sorted by reason. A node that
@@ -25,7 +25,7 @@ type Placement struct {
 // Refusal is how many nodes refuse a pod for one reason.
 type Refusal struct {
 	Reason Reason
-	Nodes  int
+	Nodes  int32
 }
 
 // Fits reports whether some node passes every rule that was checked.
@@ -55,7 +55,7 @@ func (p Placement) String() string {
 
 // String returns one part of the scheduler's message, as in "3 Insufficient cpu".
 func (r Refusal) String() string {
-	if r.Reason == ReasonMatchFieldsConflict || r.Reason == ReasonNodeNameConflict {
+	if r.Reason == MatchFieldsConflict || r.Reason == NodeNameConflict {
 		return string(r.Reason)
 	}
 	return fmt.Sprintf("%d %s", r.Nodes, r.Reason)

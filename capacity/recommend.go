@@ -59,7 +59,7 @@ type Recommendation struct {
 	Container string
 	Resource  workload.ResourceName
 
-	Samples                int
+	Samples                int32
 	Mean, Percentile, Peak workload.Quantity
 
 	// OldRequest and OldLimit are what the container has now.
@@ -76,7 +76,7 @@ func (c SizingConfig) recommend(name workload.ResourceName, samples []workload.Q
 	sorted := slices.Sorted(slices.Values(samples))
 	r := Recommendation{
 		Resource:   name,
-		Samples:    len(sorted),
+		Samples:    int32(min(len(sorted), math.MaxInt32)),
 		Mean:       mean(sorted),
 		Percentile: nearestRank(sorted, c.percentile()),
 		Peak:       sorted[len(sorted)-1],

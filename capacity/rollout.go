@@ -21,21 +21,21 @@ type RolloutCheck struct {
 
 // Finishes reports whether the rollout, if there is one, comes to an end.
 func (c RolloutCheck) Finishes() bool {
-	return c.Reason != ReasonRolloutStalls && c.Reason != ReasonReplicasDoNotFit
+	return c.Reason != RolloutStalls && c.Reason != ReplicasDoNotFit
 }
 
 // String says what happens, with the figures.
 func (c RolloutCheck) String() string {
 	switch c.Reason {
-	case ReasonNoSurge:
+	case NoSurge:
 		return c.Updated.sentence("the rollout needs no extra room")
-	case ReasonSurgeFits:
+	case SurgeFits:
 		return c.Surge.sentence(fmt.Sprintf("a surge of %d fits", c.Surge.Wanted))
-	case ReasonSurgeSlowed:
+	case SurgeSlowed:
 		return c.Surge.sentence(fmt.Sprintf("the rollout is slowed: %d of a surge of %d fit", c.Surge.Fit, c.Surge.Wanted))
-	case ReasonRolloutStalls:
+	case RolloutStalls:
 		return c.Updated.sentence(fmt.Sprintf("the rollout stalls: %d of %d pods are replaced", c.Updated.Fit, c.Updated.Wanted))
-	case ReasonReplicasDoNotFit:
+	case ReplicasDoNotFit:
 		return c.Updated.sentence(fmt.Sprintf("only %d of %d replicas fit", c.Updated.Fit, c.Updated.Wanted))
 	}
 	return "there is no rollout"
@@ -53,7 +53,7 @@ func (l *Layout) CheckRollout(controller *workload.Controller) (RolloutCheck, er
 		return RolloutCheck{}, err
 	}
 	if controller.Rollout == (workload.Rollout{}) {
-		return RolloutCheck{Reason: ReasonNoRollout}, nil
+		return RolloutCheck{Reason: NoRollout}, nil
 	}
 	var check RolloutCheck
 	var err error
@@ -78,7 +78,7 @@ func (l *Layout) playRollout(c *workload.Controller) (RolloutCheck, error) {
 	check := RolloutCheck{Peak: peak}
 	switch {
 	case scale.Replicas == 0:
-		check.Reason = ReasonNoRollout
+		check.Reason = NoRollout
 		return check, nil
 	case isDaemonSet(c):
 		check.Surge, check.Updated = l.replaceNodeByNode(owners.DaemonPod(next), l.podsOf(c), peak)
@@ -87,7 +87,7 @@ func (l *Layout) playRollout(c *workload.Controller) (RolloutCheck, error) {
 	}
 	// Smaller new pods may fit where the missing replicas did not.
 	if !scale.Fits() && check.Updated.Fit < scale.Replicas {
-		check.Reason, check.Updated = ReasonReplicasDoNotFit, scale.Copies
+		check.Reason, check.Updated = ReplicasDoNotFit, scale.Copies
 		check.Updated.Wanted, check.Updated.Fit = scale.Replicas, scale.Reachable()
 		return check, nil
 	}
@@ -98,13 +98,13 @@ func (l *Layout) playRollout(c *workload.Controller) (RolloutCheck, error) {
 func outcome(check RolloutCheck) Reason {
 	switch {
 	case !check.Updated.Fits():
-		return ReasonRolloutStalls
+		return RolloutStalls
 	case check.Peak.Surge == 0:
-		return ReasonNoSurge
+		return NoSurge
 	case !check.Surge.Fits():
-		return ReasonSurgeSlowed
+		return SurgeSlowed
 	}
-	return ReasonSurgeFits
+	return SurgeFits
 }
 
 // revision returns a pod of the controller with the hash labels that tell its

@@ -77,28 +77,28 @@ func TestCheckRollout(t *testing.T) {
 		reason   capacity.Reason
 		text     string
 	}{
-		"room":            {webOn("a", "b"), 2, rolling(2, 0), web, capacity.ReasonSurgeFits, "a surge of 2 fits"},
-		"some room":       {webOn("a", "a", "b"), 3, rolling(2, 0), web, capacity.ReasonSurgeSlowed, "the rollout is slowed: 1 of a surge of 2 fit" + full},
-		"one may go":      {webOn("a", "a", "b", "b"), 4, rolling(1, 1), web, capacity.ReasonSurgeSlowed, "the rollout is slowed: 0 of a surge of 1 fit" + full},
-		"none may go":     {webOn("a", "a", "b", "b"), 4, rolling(1, 0), web, capacity.ReasonRolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
-		"no surge":        {webOn("a", "a", "b", "b"), 4, rolling(0, 1), web, capacity.ReasonNoSurge, "the rollout needs no extra room"},
-		"recreate":        {webOn("a", "b"), 2, workload.Rollout{Recreate: true}, larger, capacity.ReasonNoSurge, "the rollout needs no extra room"},
-		"larger template": {webOn("b", "b", "a"), 3, rolling(1, 2), larger, capacity.ReasonRolloutStalls, "the rollout stalls: 2 of 3 pods are replaced" + full},
-		"scaled down":     {webOn("a", "a", "b", "b"), 3, rolling(1, 0), web, capacity.ReasonSurgeFits, "a surge of 1 fits"},
-		"not deployed":    {nil, 4, rolling(1, 0), web, capacity.ReasonRolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
-		"too many":        {webOn("a"), 5, rolling(1, 1), web, capacity.ReasonReplicasDoNotFit, "only 4 of 5 replicas fit" + full},
-		"shrinking helps": {webOn("a", "a", "b", "b"), 5, rolling(0, 2), smaller, capacity.ReasonNoSurge, "the rollout needs no extra room"},
-		"no replicas":     {nil, 0, rolling(1, 0), web, capacity.ReasonNoRollout, "there is no rollout"},
-		"on delete":       {webOn("a"), 1, workload.Rollout{}, web, capacity.ReasonNoRollout, "there is no rollout"},
-		"apart by hash":   {webOn("a"), 2, rolling(2, 0), apartByRevision, capacity.ReasonSurgeFits, "a surge of 2 fits"},
-		"one on each node": {webOn("a", "b"), 2, rolling(1, 0), apart, capacity.ReasonRolloutStalls,
+		"room":            {webOn("a", "b"), 2, rolling(2, 0), web, capacity.SurgeFits, "a surge of 2 fits"},
+		"some room":       {webOn("a", "a", "b"), 3, rolling(2, 0), web, capacity.SurgeSlowed, "the rollout is slowed: 1 of a surge of 2 fit" + full},
+		"one may go":      {webOn("a", "a", "b", "b"), 4, rolling(1, 1), web, capacity.SurgeSlowed, "the rollout is slowed: 0 of a surge of 1 fit" + full},
+		"none may go":     {webOn("a", "a", "b", "b"), 4, rolling(1, 0), web, capacity.RolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
+		"no surge":        {webOn("a", "a", "b", "b"), 4, rolling(0, 1), web, capacity.NoSurge, "the rollout needs no extra room"},
+		"recreate":        {webOn("a", "b"), 2, workload.Rollout{Recreate: true}, larger, capacity.NoSurge, "the rollout needs no extra room"},
+		"larger template": {webOn("b", "b", "a"), 3, rolling(1, 2), larger, capacity.RolloutStalls, "the rollout stalls: 2 of 3 pods are replaced" + full},
+		"scaled down":     {webOn("a", "a", "b", "b"), 3, rolling(1, 0), web, capacity.SurgeFits, "a surge of 1 fits"},
+		"not deployed":    {nil, 4, rolling(1, 0), web, capacity.RolloutStalls, "the rollout stalls: 0 of 4 pods are replaced" + full},
+		"too many":        {webOn("a"), 5, rolling(1, 1), web, capacity.ReplicasDoNotFit, "only 4 of 5 replicas fit" + full},
+		"shrinking helps": {webOn("a", "a", "b", "b"), 5, rolling(0, 2), smaller, capacity.NoSurge, "the rollout needs no extra room"},
+		"no replicas":     {nil, 0, rolling(1, 0), web, capacity.NoRollout, "there is no rollout"},
+		"on delete":       {webOn("a"), 1, workload.Rollout{}, web, capacity.NoRollout, "there is no rollout"},
+		"apart by hash":   {webOn("a"), 2, rolling(2, 0), apartByRevision, capacity.SurgeFits, "a surge of 2 fits"},
+		"one on each node": {webOn("a", "b"), 2, rolling(1, 0), apart, capacity.RolloutStalls,
 			"the rollout stalls: 0 of 2 pods are replaced, then 0/2 nodes are available: 2 node(s) didn't match pod anti-affinity rules."},
 	} {
 		layout := layoutOf(t, []workload.Node{nodeOf("a", "z", 2*core), nodeOf("b", "z", 2*core)}, test.running...)
 		check := answered(layout.CheckRollout(controllerOf("Deployment", test.replicas, test.rollout, test.template)))
 		require.Equal(t, test.text, check.String(), name)
 		require.Equal(t, test.reason, check.Reason, name)
-		require.Equal(t, test.reason != capacity.ReasonRolloutStalls && name != "too many", check.Finishes(), name)
+		require.Equal(t, test.reason != capacity.RolloutStalls && name != "too many", check.Finishes(), name)
 		require.Len(t, layout.AppendPods(layout.AppendPods(nil, "a"), "b"), len(test.running), name)
 	}
 }

@@ -95,7 +95,7 @@ func (l *Layout) addSpread(r *rules, pod *workload.Pod) {
 		}
 		r.quotas = append(r.quotas, quota{
 			topology: t.topology, pods: &t.pods, atMost: atMost,
-			broken: ReasonSpread, unlabeled: ReasonSpreadLabelMissing,
+			broken: SpreadUnmet, unlabeled: SpreadLabelMissing,
 		})
 	}
 }
@@ -109,7 +109,7 @@ func (l *Layout) addAffinity(r *rules, pod *workload.Pod) {
 		first = first && t.pods.above(0).size == 0 && l.picksAll(t, pod)
 		r.quotas = append(r.quotas, quota{
 			topology: t.topology, pods: &t.pods, atMost: math.MaxInt64,
-			broken: ReasonPodAffinity, unlabeled: ReasonPodAffinity,
+			broken: PodAffinityUnmet, unlabeled: PodAffinityUnmet,
 		})
 	}
 	for i := start; i < len(r.quotas) && !first; i++ {
@@ -121,7 +121,7 @@ func (l *Layout) addAntiAffinity(r *rules, pod *workload.Pod) {
 	terms := r.constraints.AntiAffinity
 	for i := range terms {
 		t := l.tallyOf(pod, terms[i:i+1], terms[i].TopologyKey, nil)
-		r.quotas = append(r.quotas, quota{topology: t.topology, pods: &t.pods, broken: ReasonPodAntiAffinity})
+		r.quotas = append(r.quotas, quota{topology: t.topology, pods: &t.pods, broken: PodAntiAffinityUnmet})
 	}
 }
 
@@ -132,7 +132,7 @@ func (l *Layout) addBans(r *rules, pod *workload.Pod) {
 	for s := range l.shelvesOf(pod) {
 		for _, b := range s.bans {
 			if l.picks(&b.filter, pod) {
-				r.quotas = append(r.quotas, quota{topology: b.topology, pods: &b.owners, broken: ReasonExistingAntiAffinity})
+				r.quotas = append(r.quotas, quota{topology: b.topology, pods: &b.owners, broken: ExistingAntiAffinityUnmet})
 			}
 		}
 	}

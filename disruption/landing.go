@@ -156,12 +156,12 @@ func (l *landing) choose(pod *workload.Pod) (capacity.Verdict, error) {
 func (l *landing) explain(pod *workload.Pod) (capacity.Placement, error) {
 	placement, err := l.layout.Explain(pod)
 	if closed := len(placement.Available); closed > 0 {
-		at := slices.IndexFunc(placement.Refusals, func(r capacity.Refusal) bool { return r.Reason == capacity.ReasonCordoned })
+		at := slices.IndexFunc(placement.Refusals, func(r capacity.Refusal) bool { return r.Reason == capacity.Cordoned })
 		if at < 0 {
 			at = len(placement.Refusals)
-			placement.Refusals = append(placement.Refusals, capacity.Refusal{Reason: capacity.ReasonCordoned})
+			placement.Refusals = append(placement.Refusals, capacity.Refusal{Reason: capacity.Cordoned})
 		}
-		placement.Refusals[at].Nodes += closed
+		placement.Refusals[at].Nodes += int32(closed)
 		placement.Available = nil
 	}
 	return placement, err

@@ -104,11 +104,11 @@ func (e *exam) checkRollout(s *subject, c *workload.Controller, layout *capacity
 	switch {
 	case err != nil:
 		return err
-	case check.Reason == capacity.ReasonRolloutStalls && check.Peak.Unavailable == 0:
+	case check.Reason == capacity.RolloutStalls && check.Peak.Unavailable == 0:
 		e.report(SurgeStallsRollout, s.object, problem, "set maxUnavailable: 1, or make room for one more pod")
-	case check.Reason == capacity.ReasonRolloutStalls:
+	case check.Reason == capacity.RolloutStalls:
 		e.report(SurgeStallsRollout, s.object, problem, makeRoom)
-	case check.Reason == capacity.ReasonSurgeSlowed && check.Surge.Fit == 0:
+	case check.Reason == capacity.SurgeSlowed && check.Surge.Fit == 0:
 		e.report(SurgeFitsNowhere, s.object, problem, "set maxSurge: 0, or make room for one more pod")
 	}
 	return nil

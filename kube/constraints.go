@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +20,6 @@ func constraints(meta *metav1.ObjectMeta, spec *corev1.PodSpec) (*workload.Const
 	stored := meta.UID != ""
 	c := workload.Constraints{
 		NodeSelector: spec.NodeSelector,
-		HostPorts:    hostPorts(spec),
 		Unchecked:    unchecked(spec, stored),
 	}
 	if affinity := spec.Affinity; affinity != nil {
@@ -33,10 +33,11 @@ func constraints(meta *metav1.ObjectMeta, spec *corev1.PodSpec) (*workload.Const
 			c.AntiAffinity = podAffinityTerms(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, stored)
 		}
 	}
-	var tolerationsErr, spreadErr error
+	var portsErr, tolerationsErr, spreadErr error
+	c.HostPorts, portsErr = hostPorts(spec)
 	c.Tolerations, tolerationsErr = tolerations(spec.Tolerations)
 	c.Spread, spreadErr = hardSpread(spec.TopologySpreadConstraints)
-	if err := cmp.Or(tolerationsErr, spreadErr, c.Validate()); err != nil {
+	if err := cmp.Or(portsErr, tolerationsErr, spreadErr, c.Validate()); err != nil {
 		return nil, invalid.Within("spec", err)
 	}
 	if len(c.Tolerations)+len(c.NodeSelector)+len(c.NodeAffinity)+len(c.HostPorts)+
@@ -156,23 +157,29 @@ func spreadConstraint(s *corev1.TopologySpreadConstraint) (workload.SpreadConstr
 }
 
 // hostPorts leaves out plain init containers, whose ports the scheduler ignores.
-func hostPorts(spec *corev1.PodSpec) []workload.HostPort {
-	var ports []workload.HostPort
+func hostPorts(spec *corev1.PodSpec) (ports []workload.HostPort, err error) {
 	for i := range spec.InitContainers {
 		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			ports = appendHostPorts(ports, c.Ports, spec.HostNetwork)
+			if ports, err = appendHostPorts(ports, c.Ports, spec.HostNetwork); err != nil {
+				return nil, invalid.Within(fmt.Sprintf("initContainers[%d]", i), err)
+			}
 		}
 	}
 	for i := range spec.Containers {
-		ports = appendHostPorts(ports, spec.Containers[i].Ports, spec.HostNetwork)
+		if ports, err = appendHostPorts(ports, spec.Containers[i].Ports, spec.HostNetwork); err != nil {
+			return nil, invalid.Within(fmt.Sprintf("containers[%d]", i), err)
+		}
 	}
-	return ports
+	return ports, nil
 }
 
-func appendHostPorts(dst []workload.HostPort, ports []corev1.ContainerPort, hostNetwork bool) []workload.HostPort {
-	for _, port := range ports {
+func appendHostPorts(dst []workload.HostPort, ports []corev1.ContainerPort, hostNetwork bool) ([]workload.HostPort, error) {
+	for i, port := range ports {
 		if hostNetwork && port.HostPort == 0 {
 			port.HostPort = port.ContainerPort
+		}
+		if port.HostPort < 0 || port.HostPort > math.MaxUint16 {
+			return nil, invalid.Field(fmt.Sprintf("ports[%d].hostPort", i), "must be from 1 to 65535")
 		}
 		if port.HostPort != 0 {
 			dst = append(dst, workload.HostPort{
@@ -180,5 +187,5 @@ func appendHostPorts(dst []workload.HostPort, ports []corev1.ContainerPort, host
 			})
 		}
 	}
-	return dst
+	return dst, nil
 }

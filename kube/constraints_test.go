@@ -133,7 +133,8 @@ func TestBadConstraintsNameTheirField(t *testing.T) {
 		`tolerations: [{}, {operator: exists}]`:                                              `spec.tolerations[1].operator: "exists" is not Equal or Exists`,
 		`topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}, {topologyKey: z}]`: "spec.topologySpreadConstraints[1].maxSkew: must be at least 1",
 		`topologySpreadConstraints: [{whenUnsatisfiable: Never}]`:                            `spec.topologySpreadConstraints[0].whenUnsatisfiable: "Never" is not DoNotSchedule or ScheduleAnyway`,
-		`containers: [{name: c, ports: [{containerPort: 1, hostPort: 70000}]}]`:              "spec.ports[0].hostPort: must be from 1 to 65535",
+		`containers: [{name: c, ports: [{containerPort: 1, hostPort: 70000}]}]`:              "spec.containers[0].ports[0].hostPort: must be from 1 to 65535",
+		`initContainers: [{name: c, restartPolicy: Always, ports: [{hostPort: -1}]}]`:        "spec.initContainers[0].ports[0].hostPort: must be from 1 to 65535",
 	} {
 		_, err := kube.Pod(podWithSpec(t, spec))
 		require.EqualError(t, err, want)

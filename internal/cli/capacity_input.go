@@ -6,11 +6,9 @@ import (
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/setpoint/setpoint/capacity"
 	"github.com/setpoint/setpoint/internal/input"
-	"github.com/setpoint/setpoint/kube"
 	"github.com/setpoint/setpoint/workload"
 )
 
@@ -50,20 +48,17 @@ type inventory struct {
 }
 
 func (a *app) readInventory() (inventory, error) {
-	var snapshot kube.Snapshot
 	autoscalers := map[subject][]*autoscalingv2.HorizontalPodAutoscaler{}
-	err := a.read(func(object input.Object) error {
+	cluster, err := a.readCluster(func(object input.Object) error {
 		autoscaler, err := asHPAV2(object)
 		if autoscaler != nil {
 			scaled := autoscaler.Spec.ScaleTargetRef
 			key := subject{scaled.Kind, workload.Ref{Namespace: object.Namespace, Name: scaled.Name}}
 			autoscalers[key] = append(autoscalers[key], autoscaler)
-		} else if value, ok := object.Value.(runtime.Object); ok && err == nil {
-			err = snapshot.Add(value)
 		}
 		return err
 	})
-	return inventory{snapshot.Cluster(), autoscalers}, err
+	return inventory{cluster, autoscalers}, err
 }
 
 // targets returns the controllers and pods that -n leaves and keep accepts.

@@ -28,7 +28,7 @@ type podFit struct {
 
 type refusalCount struct {
 	Reason capacity.Reason `json:"reason"`
-	Nodes  int             `json:"nodes"`
+	Nodes  int32           `json:"nodes"`
 }
 
 func newPodFit(pod *workload.Pod, placement capacity.Placement) podFit {
@@ -161,7 +161,7 @@ func (w *workloadFit) remarks() []string {
 	if w.MaxReplicas != nil && !w.MaxReplicas.Fits {
 		remarks = append(remarks, "at the HPA's maximum, "+w.MaxReplicas.Message)
 	}
-	if w.Rollout.Reason == capacity.ReasonSurgeSlowed || w.Rollout.Reason == capacity.ReasonRolloutStalls {
+	if w.Rollout.Reason == capacity.SurgeSlowed || w.Rollout.Reason == capacity.RolloutStalls {
 		remarks = append(remarks, w.Rollout.Message)
 	}
 	if len(remarks) == 0 && len(w.Unchecked) > 0 {

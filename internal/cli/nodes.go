@@ -69,19 +69,22 @@ type nodesReport struct {
 }
 
 type nodeBooks struct {
-	Name        string                `json:"name"`
-	Requested   resourcesJSON         `json:"requested"`
-	Allocatable resourcesJSON         `json:"allocatable"`
-	Free        resourcesJSON         `json:"free"`
-	Pods        int32                 `json:"pods"`
-	MaxPods     int32                 `json:"maxPods"`
-	Cordoned    bool                  `json:"cordoned"`
-	More        int32                 `json:"more"`
-	LimitedBy   workload.ResourceName `json:"limitedBy"`
-	Stranded    resourcesJSON         `json:"stranded"`
+	Name      string        `json:"name"`
+	Requested resourcesJSON `json:"requested"`
+	// ByContainers leaves out pod-level requests, as kubectl describe node 1.34 does.
+	ByContainers resourcesJSON         `json:"requestedByContainers"`
+	Allocatable  resourcesJSON         `json:"allocatable"`
+	Free         resourcesJSON         `json:"free"`
+	Pods         int32                 `json:"pods"`
+	MaxPods      int32                 `json:"maxPods"`
+	Cordoned     bool                  `json:"cordoned"`
+	More         int32                 `json:"more"`
+	LimitedBy    workload.ResourceName `json:"limitedBy"`
+	Stranded     resourcesJSON         `json:"stranded"`
 
-	room    capacity.Room
-	packing capacity.Packing
+	room         capacity.Room
+	packing      capacity.Packing
+	byContainers workload.Resources
 }
 
 func (a *app) reportNodes(size workload.Optional[workload.Resources]) (*nodesReport, error) {
@@ -93,13 +96,19 @@ func (a *app) reportNodes(size workload.Optional[workload.Resources]) (*nodesRep
 	if err != nil {
 		return nil, err
 	}
+	containersOnly, err := withoutPodLevel(cluster.Cluster, layout)
+	if err != nil {
+		return nil, err
+	}
 	report := &nodesReport{Nodes: make([]nodeBooks, len(cluster.Nodes)), average: !size.IsSet()}
 	for i := range cluster.Nodes {
 		node := &cluster.Nodes[i]
-		report.Nodes[i] = nodeBooks{Name: node.Name, Cordoned: node.Cordoned}
-		if report.Nodes[i].room, err = layout.Room(node.Name); err != nil {
+		room, err := layout.Room(node.Name)
+		described, describedErr := containersOnly.Room(node.Name)
+		if err := cmp.Or(err, describedErr); err != nil {
 			return nil, err
 		}
+		report.Nodes[i] = nodeBooks{Name: node.Name, Cordoned: node.Cordoned, room: room, byContainers: described.Requested}
 	}
 	slices.SortFunc(report.Nodes, func(a, b nodeBooks) int { return cmp.Compare(a.Name, b.Name) })
 	report.size = size.Or(averagePod(report.Nodes))
@@ -110,6 +119,20 @@ func (a *app) reportNodes(size workload.Optional[workload.Resources]) (*nodesRep
 		}
 	}
 	return report, nil
+}
+
+// withoutPodLevel returns the layout as it would be if only containers had requests.
+func withoutPodLevel(cluster *workload.Cluster, layout *capacity.Layout) (*capacity.Layout, error) {
+	if !slices.ContainsFunc(cluster.Pods, func(pod workload.Pod) bool { return pod.PodLevel != nil }) {
+		return layout, nil
+	}
+	pods := slices.Clone(cluster.Pods)
+	for i := range pods {
+		if pods[i].PodLevel != nil {
+			pods[i].PodLevel, pods[i].Resized = nil, nil
+		}
+	}
+	return capacity.NewLayout(&workload.Cluster{Nodes: cluster.Nodes, Pods: pods})
 }
 
 // averagePod is in whole millicores and whole Mi, so that --pod can repeat it.
@@ -127,6 +150,7 @@ func (n *nodeBooks) fill(size workload.Resources) (err error) {
 	n.packing, err = n.room.Pack(size)
 	n.Requested, n.Allocatable = newResourcesJSON(n.room.Requested), newResourcesJSON(n.room.Allocatable)
 	n.Free, n.Stranded = newResourcesJSON(n.room.Free()), newResourcesJSON(n.packing.Stranded)
+	n.ByContainers = newResourcesJSON(n.byContainers)
 	n.Pods, n.MaxPods, n.More, n.LimitedBy = n.room.Pods, n.room.MaxPods, n.packing.Copies, n.packing.LimitedBy
 	return err
 }
@@ -143,6 +167,11 @@ func (r *nodesReport) describe(p *page) {
 			n.More, n.LimitedBy, roughResources(withoutUnasked(n.packing.Stranded, r.size)))
 	}
 	p.blank()
+	for i := range r.Nodes {
+		if n := &r.Nodes[i]; !n.byContainers.Equal(n.room.Requested) {
+			p.line("%s has pod-level requests. Without them, as in kubectl describe node 1.34: %s.", n.Name, roughResources(n.byContainers))
+		}
+	}
 	switch {
 	case r.size.Equal(workload.Resources{}):
 		p.line("MORE and STRANDED are for pods that request nothing. Give a size with --pod.")

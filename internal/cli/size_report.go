@@ -24,7 +24,7 @@ type recommendedSize struct {
 	Container     string                `json:"container"`
 	Resource      workload.ResourceName `json:"resource"`
 	Unit          string                `json:"unit"`
-	Samples       int                   `json:"samples"`
+	Samples       int32                 `json:"samples"`
 	Mean          int64                 `json:"mean"`
 	Percentile    int64                 `json:"percentile"`
 	Peak          int64                 `json:"peak"`

@@ -51,13 +51,13 @@ func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 func everyReason() []string {
 	var texts []string
 	for _, reason := range []capacity.Reason{
-		capacity.ReasonCordoned, capacity.ReasonTaint, capacity.ReasonNodeAffinity, capacity.ReasonHostPort,
-		capacity.ReasonTooManyPods, capacity.ReasonInsufficientCPU, capacity.ReasonInsufficientMemory,
-		capacity.ReasonInsufficientStorage, "Insufficient example.com/gpu", "Insufficient hugepages-2Mi",
-		capacity.ReasonSpread, capacity.ReasonSpreadLabelMissing, capacity.ReasonPodAffinity,
-		capacity.ReasonPodAntiAffinity, capacity.ReasonExistingAntiAffinity,
-		capacity.ReasonNotNodeName, capacity.ReasonNotMatchFields, capacity.ReasonNotNamedByBoth,
-		capacity.ReasonMatchFieldsConflict, capacity.ReasonNodeNameConflict,
+		capacity.Cordoned, capacity.UntoleratedTaint, capacity.NodeAffinityUnmet, capacity.HostPortTaken,
+		capacity.TooManyPods, capacity.InsufficientCPU, capacity.InsufficientMemory,
+		capacity.InsufficientStorage, "Insufficient example.com/gpu", "Insufficient hugepages-2Mi",
+		capacity.SpreadUnmet, capacity.SpreadLabelMissing, capacity.PodAffinityUnmet,
+		capacity.PodAntiAffinityUnmet, capacity.ExistingAntiAffinityUnmet,
+		capacity.NotNodeName, capacity.NotInMatchFields, capacity.NotNamedByBoth,
+		capacity.MatchFieldsConflict, capacity.NodeNameConflict,
 	} {
 		texts = append(texts, string(reason))
 	}
@@ -129,7 +129,7 @@ func note(tally gen.Tally, w *world, pod *workload.Pod, want answer) {
 		return false
 	}
 	for _, spread := range pod.Constraints.Spread {
-		if decides(capacity.ReasonSpread) {
+		if decides(capacity.SpreadUnmet) {
 			tally.Note("spread with minDomains", spread.MinDomains > 1)
 			tally.Note("spread that honors taints", spread.HonorTaints)
 			tally.Note("spread that ignores node affinity", spread.IgnoreNodeAffinity && len(pod.Constraints.NodeAffinity)+len(pod.Constraints.NodeSelector) > 0)
@@ -137,7 +137,7 @@ func note(tally gen.Tally, w *world, pod *workload.Pod, want answer) {
 		}
 	}
 	for _, term := range slices.Concat(pod.Constraints.Affinity, pod.Constraints.AntiAffinity) {
-		if decides(capacity.ReasonPodAffinity) || decides(capacity.ReasonPodAntiAffinity) {
+		if decides(capacity.PodAffinityUnmet) || decides(capacity.PodAntiAffinityUnmet) {
 			tally.Note("a term with namespaces", len(term.Namespaces) > 0)
 			tally.Note("a term with a namespace selector", term.NamespaceSelector != nil)
 			tally.Note("a term with matchLabelKeys", len(term.MatchLabelKeys) > 0)
