@@ -9,10 +9,10 @@ import (
 	"github.com/setpoint/setpoint/workload"
 )
 
-// crowdedCluster has 30 pods a node, which take 95% of its CPU or of its memory.
+// crowdedCluster has 30 pods a node, which leave spare percent of its CPU or of its memory free.
 // Most workloads have 10 replicas, and five have a pod on every other node.
 // Workloads spread over zones, keep apart by node, or do both.
-func crowdedCluster(size int) *workload.Cluster {
+func crowdedCluster(size int, spare workload.Quantity) *workload.Cluster {
 	random := rand.New(rand.NewPCG(1, 2))
 	cluster := &workload.Cluster{Nodes: make([]workload.Node, size)}
 	kinds := map[string]workload.Pod{}
@@ -32,9 +32,9 @@ func crowdedCluster(size int) *workload.Cluster {
 			cluster.Pods, held = append(cluster.Pods, pod), held.Add(pod.Requests())
 		}
 		cluster.Nodes[i] = nodeOf(name, fmt.Sprint(i%3), held.CPU*3/2)
-		cluster.Nodes[i].Allocatable.Memory = held.Memory / 19 * 20
+		cluster.Nodes[i].Allocatable.Memory = held.Memory * 100 / (100 - spare)
 		if random.IntN(2) == 0 {
-			cluster.Nodes[i].Allocatable = workload.Resources{CPU: held.CPU / 19 * 20, Memory: held.Memory * 3 / 2}
+			cluster.Nodes[i].Allocatable = workload.Resources{CPU: held.CPU * 100 / (100 - spare), Memory: held.Memory * 3 / 2}
 		}
 	}
 	return cluster
@@ -56,24 +56,29 @@ func crowdedKind(random *rand.Rand, app string, place int) workload.Pod {
 // BenchmarkRehomeEveryPod builds a Layout and, node by node, finds each pod
 // another node and takes the moves back.
 func BenchmarkRehomeEveryPod(b *testing.B) {
-	for _, size := range []int{500, 5000} {
-		b.Run(fmt.Sprint(size, "nodes"), func(b *testing.B) {
-			cluster := crowdedCluster(size)
-			b.ReportAllocs()
-			homeless := 0
-			for b.Loop() {
-				layout := answered(capacity.NewLayout(cluster))
-				homeless = 0
-				for i := range cluster.Nodes {
-					layout.Try(func() bool {
-						homeless += rehome(b, layout, cluster.Nodes[i].Name)
-						return false
-					})
-				}
-			}
-			b.ReportMetric(100*float64(homeless)/float64(len(cluster.Pods)), "%homeless")
-		})
+	for _, spare := range []workload.Quantity{5, 2} {
+		for _, size := range []int{500, 5000} {
+			b.Run(fmt.Sprintf("spare=%d%%/nodes=%d", spare, size), func(b *testing.B) {
+				rehomeEveryPod(b, crowdedCluster(size, spare))
+			})
+		}
 	}
+}
+
+func rehomeEveryPod(b *testing.B, cluster *workload.Cluster) {
+	b.ReportAllocs()
+	homeless := 0
+	for b.Loop() {
+		layout := answered(capacity.NewLayout(cluster))
+		homeless = 0
+		for i := range cluster.Nodes {
+			layout.Try(func() bool {
+				homeless += rehome(b, layout, cluster.Nodes[i].Name)
+				return false
+			})
+		}
+	}
+	b.ReportMetric(100*float64(homeless)/float64(len(cluster.Pods)), "%homeless")
 }
 
 func rehome(b *testing.B, layout *capacity.Layout, node string) (homeless int) {

@@ -65,9 +65,12 @@ func (l *Layout) CheckRollout(controller *workload.Controller) (RolloutCheck, er
 }
 
 func (l *Layout) playRollout(c *workload.Controller) (RolloutCheck, error) {
-	replicas := c.Replicas.Or(max(1, int32(len(l.podsOf(c)))))
-	current, next := revision(c, "(current)"), revision(c, "(next)")
-	scale := l.scaleUp(c, current, replicas)
+	running, hash := l.podsOf(c), "(current)"
+	if len(running) > 0 {
+		hash = running[0].pod.Labels[hashLabel(c)]
+	}
+	next := revision(c, "(next)")
+	scale := l.scaleUp(c, revision(c, hash), c.Replicas.Or(max(1, int32(len(running)))))
 	if scale.Fit > maxCopies {
 		return RolloutCheck{}, tooManyCopies("replicas")
 	}
@@ -107,19 +110,22 @@ func outcome(check RolloutCheck) Reason {
 	return SurgeFits
 }
 
-// revision returns a pod of the controller with the hash labels that tell its
+// revision returns a pod of the controller with the hash label that tells its
 // revisions apart, which matchLabelKeys often names.
 func revision(c *workload.Controller, hash string) *workload.Pod {
 	pod := fresh(&c.Template)
 	pod.Namespace, pod.Owner = c.Namespace, owners.Reference(c)
 	pod.Labels = map[string]string{}
 	maps.Copy(pod.Labels, c.Template.Labels)
-	if c.Kind == owners.Deployment {
-		pod.Labels["pod-template-hash"] = hash
-	} else {
-		pod.Labels["controller-revision-hash"] = hash
-	}
+	pod.Labels[hashLabel(c)] = hash
 	return pod
+}
+
+func hashLabel(c *workload.Controller) string {
+	if c.Kind == owners.Deployment {
+		return "pod-template-hash"
+	}
+	return "controller-revision-hash"
 }
 
 // replace ends old pods whenever enough stay available, and otherwise starts a new one.

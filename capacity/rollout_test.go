@@ -91,6 +91,8 @@ func TestCheckRollout(t *testing.T) {
 		"no replicas":     {nil, 0, rolling(1, 0), web, capacity.NoRollout, "there is no rollout"},
 		"on delete":       {webOn("a"), 1, workload.Rollout{}, web, capacity.NoRollout, "there is no rollout"},
 		"apart by hash":   {webOn("a"), 2, rolling(2, 0), apartByRevision, capacity.SurgeFits, "a surge of 2 fits"},
+		"one hash apart": {webOn("a"), 3, rolling(1, 1), apartByRevision, capacity.ReplicasDoNotFit,
+			"only 2 of 3 replicas fit, then 0/2 nodes are available: 2 node(s) didn't match pod anti-affinity rules."},
 		"one on each node": {webOn("a", "b"), 2, rolling(1, 0), apart, capacity.RolloutStalls,
 			"the rollout stalls: 0 of 2 pods are replaced, then 0/2 nodes are available: 2 node(s) didn't match pod anti-affinity rules."},
 	} {
@@ -98,7 +100,7 @@ func TestCheckRollout(t *testing.T) {
 		check := answered(layout.CheckRollout(controllerOf("Deployment", test.replicas, test.rollout, test.template)))
 		require.Equal(t, test.text, check.String(), name)
 		require.Equal(t, test.reason, check.Reason, name)
-		require.Equal(t, test.reason != capacity.RolloutStalls && name != "too many", check.Finishes(), name)
+		require.Equal(t, test.reason != capacity.RolloutStalls && test.reason != capacity.ReplicasDoNotFit, check.Finishes(), name)
 		require.Len(t, layout.AppendPods(layout.AppendPods(nil, "a"), "b"), len(test.running), name)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/setpoint/setpoint/capacity"
 	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/internal/owners"
 	"github.com/setpoint/setpoint/workload"
 )
 
@@ -96,9 +97,11 @@ func (a *app) oneTarget(cluster *workload.Cluster, name string) (target, error) 
 	return target{}, fmt.Errorf("the input has no workload or pod named %q", name)
 }
 
+// owned reports whether the target is a mere part of a workload. A StatefulSet
+// that an operator owns is still a workload.
 func (t target) owned() bool {
 	if t.controller != nil {
-		return t.controller.Owner != workload.Owner{}
+		return (t.Kind == owners.ReplicaSet || t.Kind == owners.Job) && t.controller.Owner != workload.Owner{}
 	}
 	return t.pod.Owner != workload.Owner{}
 }
