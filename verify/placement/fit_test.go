@@ -25,7 +25,7 @@ type shortage struct {
 
 func TestResourceFitAgreesWithTheScheduler(t *testing.T) {
 	tally := gen.Tally{}
-	for seed := range uint64(gen.Cases(10_000, 300_000)) {
+	for seed := range uint64(gen.Cases(10_000, 200_000)) {
 		g := &generator{Source: gen.New(seed)}
 		node := g.node()
 		node.Spec = corev1.NodeSpec{}

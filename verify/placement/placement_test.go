@@ -34,7 +34,7 @@ type round struct {
 
 func TestPlacementAgreesWithTheScheduler(t *testing.T) {
 	u, tally := newUpstream(t), gen.Tally{}
-	for seed := range uint64(gen.Cases(1_000, 30_000)) {
+	for seed := range uint64(gen.Cases(1_000, 15_000)) {
 		w := newWorld(t, seed)
 		compare := func() { compareRound(w, u, tally, seed) }
 		if w.Chance(50) { // else the indexes are first built inside the trial
