@@ -13,8 +13,11 @@ import (
 // the policies do not count a change that never happened.
 //
 // A metric that cannot be read is no error, but a decision with a reason. An
-// error means bad input, such as a time before the last sync's, and comes with
-// the state unchanged.
+// error means bad input, and comes with the state unchanged.
+//
+// A time before the last sync's is such an error, with the field "now". A new
+// leader whose clock is a little behind should skip that sync and keep the
+// state. If the error lasts, the saved time was wrong: start from the zero State.
 //
 // Step allocates nothing for up to 8 metrics and syncs at least 15 seconds apart.
 func Step(spec Spec, observation Observation, state State, now time.Time) (decision Decision, next State, err error) {

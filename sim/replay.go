@@ -16,12 +16,10 @@ type ReplayConfig struct {
 	// ScaledToZero says that it was the autoscaler that left the target at zero.
 	// Otherwise a target that starts at zero stays there, as in Kubernetes.
 	ScaledToZero bool
-	// Progress, if set, is told now and then what share of the trace is done.
-	Progress func(done float64)
 }
 
-// TraceRow is what the metrics APIs report at one time.
-type TraceRow struct {
+// ReplayRow is what the metrics APIs report at one time.
+type ReplayRow struct {
 	At time.Duration
 	// Values has an entry for each of the spec's metrics, in the terms of
 	// [hpa.Reading.Value]. An absent one is a missing metric.
@@ -38,16 +36,13 @@ type ReplayStep struct {
 	Reason      hpa.Reason
 }
 
-// ReplayResult is each step of a replay, and their summary. For the sums, a
-// step lasts until the next one.
+// ReplayResult sums up a replay, in which each step lasts until the next.
 type ReplayResult struct {
-	Steps []ReplayStep
-
 	// Lowest and Highest are the extremes of the count after a sync.
 	Lowest, Highest      int32
-	ScaleUps, ScaleDowns int
+	ScaleUps, ScaleDowns int64
 	// Failed counts the syncs that a missing metric stopped.
-	Failed     int
+	Failed     int64
 	PodSeconds float64
 	// Below and Above are how long windows and policies kept the count under or
 	// over the recommendation.
@@ -56,7 +51,8 @@ type ReplayResult struct {
 
 // Replay runs one sync for each row, at that row's time, with every pod ready.
 // The loop is open: the values are taken as recorded, whatever the count.
-func Replay(config ReplayConfig, trace []TraceRow) (ReplayResult, error) {
+// Observe, unless it is nil, is called with each step.
+func Replay(config ReplayConfig, trace []ReplayRow, observe func(ReplayStep)) (ReplayResult, error) {
 	if err := config.Validate(); err != nil {
 		return ReplayResult{}, err
 	}
@@ -69,7 +65,7 @@ func Replay(config ReplayConfig, trace []TraceRow) (ReplayResult, error) {
 		ScaledToZero: workload.Some(config.ScaledToZero),
 		Readings:     make([]hpa.Reading, metrics),
 	}
-	result := ReplayResult{Steps: make([]ReplayStep, 0, len(trace))}
+	var result ReplayResult
 	var state hpa.State
 	for i, row := range trace {
 		for m, value := range row.Values {
@@ -81,9 +77,15 @@ func Replay(config ReplayConfig, trace []TraceRow) (ReplayResult, error) {
 		}
 		state = next
 		observation = hpa.Observation{Replicas: decision.Replicas, Readings: observation.Readings}
-		result.add(row.At, &decision)
-		if config.Progress != nil && i%1024 == 0 {
-			config.Progress(float64(i) / float64(len(trace)))
+		if i == 0 {
+			result.Lowest = decision.Replicas
+		}
+		result.add(&decision, trace[min(i+1, len(trace)-1)].At-row.At)
+		if observe != nil {
+			observe(ReplayStep{
+				At: row.At, Current: decision.Current, Proposed: decision.Proposed,
+				Recommended: decision.Recommended, Replicas: decision.Replicas, Reason: decision.Reason,
+			})
 		}
 	}
 	return result, nil
@@ -97,7 +99,7 @@ func (c ReplayConfig) Validate() error {
 	return invalid.Within("spec", c.Spec.Validate())
 }
 
-func validateTrace(trace []TraceRow, metrics int) error {
+func validateTrace(trace []ReplayRow, metrics int) error {
 	for i, row := range trace {
 		switch {
 		case len(row.Values) != metrics:
@@ -111,13 +113,9 @@ func validateTrace(trace []TraceRow, metrics int) error {
 	return nil
 }
 
-func (r *ReplayResult) add(at time.Duration, decision *hpa.Decision) {
-	if len(r.Steps) == 0 {
-		r.Lowest = decision.Replicas
-	} else {
-		r.addTime(r.Steps[len(r.Steps)-1], at)
-	}
+func (r *ReplayResult) add(decision *hpa.Decision, lasted time.Duration) {
 	r.Lowest, r.Highest = min(r.Lowest, decision.Replicas), max(r.Highest, decision.Replicas)
+	r.PodSeconds += float64(decision.Replicas) * lasted.Seconds()
 	switch {
 	case decision.Replicas > decision.Current:
 		r.ScaleUps++
@@ -126,19 +124,10 @@ func (r *ReplayResult) add(at time.Duration, decision *hpa.Decision) {
 	case decision.Deciding.IsSet() && !decision.Proposed.IsSet():
 		r.Failed++
 	}
-	r.Steps = append(r.Steps, ReplayStep{
-		At: at, Current: decision.Current, Proposed: decision.Proposed,
-		Recommended: decision.Recommended, Replicas: decision.Replicas, Reason: decision.Reason,
-	})
-}
-
-func (r *ReplayResult) addTime(step ReplayStep, until time.Duration) {
-	lasted := until - step.At
-	r.PodSeconds += float64(step.Replicas) * lasted.Seconds()
 	switch {
-	case step.Replicas < step.Recommended:
+	case decision.Replicas < decision.Recommended:
 		r.Below += lasted
-	case step.Replicas > step.Recommended:
+	case decision.Replicas > decision.Recommended:
 		r.Above += lasted
 	}
 }

@@ -16,9 +16,9 @@ import (
 )
 
 // minutelyTrace has a row a minute. A negative number stands for a missing value.
-func minutelyTrace(values ...workload.Quantity) (trace []sim.TraceRow) {
+func minutelyTrace(values ...workload.Quantity) (trace []sim.ReplayRow) {
 	for i, value := range values {
-		row := sim.TraceRow{At: time.Duration(i) * time.Minute, Values: make([]workload.Optional[workload.Quantity], 1)}
+		row := sim.ReplayRow{At: time.Duration(i) * time.Minute, Values: make([]workload.Optional[workload.Quantity], 1)}
 		if value >= 0 {
 			row.Values[0] = workload.Some(value * workload.Unit)
 		}
@@ -27,10 +27,10 @@ func minutelyTrace(values ...workload.Quantity) (trace []sim.TraceRow) {
 	return trace
 }
 
-func replayedCounts(result sim.ReplayResult) (counts []int32) {
-	for _, step := range result.Steps {
-		counts = append(counts, step.Replicas)
-	}
+func replayedCounts(t *testing.T, config sim.ReplayConfig, trace []sim.ReplayRow) (counts []int32) {
+	result, err := sim.Replay(config, trace, func(step sim.ReplayStep) { counts = append(counts, step.Replicas) })
+	require.NoError(t, err)
+	require.Zero(t, result.Failed)
 	return counts
 }
 
@@ -38,24 +38,25 @@ func ExampleReplay() {
 	spec := hpa.Spec{MaxReplicas: 20, Metrics: []hpa.Metric{
 		{Source: hpa.External, Name: "queue", Type: hpa.AverageValue, Target: 10 * workload.Unit},
 	}}
-	var trace []sim.TraceRow
+	var trace []sim.ReplayRow
 	for i, length := range []workload.Quantity{20, 90, 90, 90, 20} {
 		values := []workload.Optional[workload.Quantity]{workload.Some(length * workload.Unit)}
-		trace = append(trace, sim.TraceRow{At: time.Duration(i) * 15 * time.Second, Values: values})
+		trace = append(trace, sim.ReplayRow{At: time.Duration(i) * 15 * time.Second, Values: values})
 	}
-	result, err := sim.Replay(sim.ReplayConfig{Spec: spec, Replicas: 2}, trace)
+	result, err := sim.Replay(sim.ReplayConfig{Spec: spec, Replicas: 2}, trace, func(step sim.ReplayStep) {
+		fmt.Println(step.At, step.Replicas, step.Reason)
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, step := range result.Steps {
-		fmt.Println(step.At, step.Replicas, step.Reason)
-	}
+	fmt.Println("short of pods for", result.Below)
 	// Output:
 	// 0s 2 WithinTolerance
 	// 15s 4 ScaleUpLimit
 	// 30s 8 ScaleUpLimit
 	// 45s 9 AboveTarget
 	// 1m0s 9 ScaleDownStabilized
+	// short of pods for 30s
 }
 
 func TestReplayReadsEachKindOfValue(t *testing.T) {
@@ -74,27 +75,25 @@ func TestReplayReadsEachKindOfValue(t *testing.T) {
 		{hpa.External, hpa.AverageValue, []int32{2, 2}},
 	} {
 		spec := hpa.Spec{MaxReplicas: 9, Metrics: []hpa.Metric{{Source: c.source, Name: "cpu", Type: c.target, Target: 50 * workload.Unit}}}
-		result, err := sim.Replay(sim.ReplayConfig{Spec: spec, Replicas: 2}, minutelyTrace(70, 70))
-		require.NoError(t, err)
-		assert.Equal(t, c.want, replayedCounts(result), "%s %s", c.source, c.target)
+		assert.Equal(t, c.want, replayedCounts(t, sim.ReplayConfig{Spec: spec, Replicas: 2}, minutelyTrace(70, 70)), "%s %s", c.source, c.target)
 	}
 }
 
 func TestReplaySummary(t *testing.T) {
 	spec := hpa.Spec{MaxReplicas: 20, Controller: hpa.Controller{DownscaleStabilization: workload.Some(2 * time.Minute)}}
-	var progress []float64
-	config := sim.ReplayConfig{Spec: spec, Replicas: 2, Progress: func(done float64) { progress = append(progress, done) }}
-	result, err := sim.Replay(config, minutelyTrace(240, 120, 40, -1, 40, 40))
+	config, trace := sim.ReplayConfig{Spec: spec, Replicas: 2}, minutelyTrace(240, 120, 40, -1, 40, 40) // 4, 6, 6, 6, 3 and 3 pods
+	var steps []sim.ReplayStep
+	_, err := sim.Replay(config, trace, func(step sim.ReplayStep) { steps = append(steps, step) })
 	require.NoError(t, err)
-	assert.Equal(t, []int32{4, 6, 6, 6, 3, 3}, replayedCounts(result))
 	assert.Equal(t, sim.ReplayStep{
 		At: 2 * time.Minute, Current: 6, Proposed: workload.Some[int32](3), Recommended: 3, Replicas: 6, Reason: hpa.ScaleDownStabilized,
-	}, result.Steps[2])
-	result.Steps = nil
+	}, steps[2])
+
+	result, err := sim.Replay(config, trace, nil)
+	require.NoError(t, err)
 	assert.Equal(t, sim.ReplayResult{
 		Lowest: 3, Highest: 6, ScaleUps: 2, ScaleDowns: 1, Failed: 1, PodSeconds: 25 * 60, Below: time.Minute, Above: time.Minute,
 	}, result)
-	assert.Equal(t, []float64{0}, progress)
 }
 
 func TestReplayFromZero(t *testing.T) {
@@ -111,16 +110,13 @@ func TestReplayFromZero(t *testing.T) {
 		{sim.ReplayConfig{Spec: spec, ScaledToZero: true}, []int32{2, 0, 3}},
 		{sim.ReplayConfig{Spec: spec, Replicas: 1}, []int32{2, 0, 3}},
 	} {
-		result, err := sim.Replay(c.config, minutelyTrace(2, 0, 3))
-		require.NoError(t, err)
-		assert.Equal(t, c.want, replayedCounts(result))
-		assert.Zero(t, result.Failed)
+		assert.Equal(t, c.want, replayedCounts(t, c.config, minutelyTrace(2, 0, 3)))
 	}
 }
 
 func TestReplayNamesTheBadField(t *testing.T) {
 	good := sim.ReplayConfig{Spec: hpa.Spec{MaxReplicas: 1}}
-	at := func(times ...time.Duration) []sim.TraceRow {
+	at := func(times ...time.Duration) []sim.ReplayRow {
 		trace := minutelyTrace(make([]workload.Quantity, len(times))...)
 		for i := range trace {
 			trace[i].At = times[i]
@@ -129,15 +125,15 @@ func TestReplayNamesTheBadField(t *testing.T) {
 	}
 	for want, c := range map[string]struct {
 		config sim.ReplayConfig
-		trace  []sim.TraceRow
+		trace  []sim.ReplayRow
 	}{
 		"replicas: must not be negative":                                   {sim.ReplayConfig{Spec: good.Spec, Replicas: -1}, nil},
 		"spec.maxReplicas: must be at least 1":                             {sim.ReplayConfig{}, nil},
-		"trace[0].values: has 0 entries, but needs one for each metric: 1": {good, []sim.TraceRow{{}}},
+		"trace[0].values: has 0 entries, but needs one for each metric: 1": {good, []sim.ReplayRow{{}}},
 		"trace[2].at: is before that of the row above":                     {good, at(5, 5, 4)},
 		"trace[1].at: is more than 292 years after the first row":          {good, at(-1, math.MaxInt64)},
 	} {
-		_, err := sim.Replay(c.config, c.trace)
+		_, err := sim.Replay(c.config, c.trace, nil)
 		assert.EqualError(t, err, want)
 	}
 }

@@ -64,7 +64,8 @@ type replayReport struct {
 	sim.ReplayResult
 	autoscaler workload.Ref
 	metrics    []hpa.Metric
-	trace      []sim.TraceRow
+	trace      []sim.ReplayRow
+	steps      []sim.ReplayStep
 }
 
 func (a *app) replayHPA(name string, flags *replayFlags) error {
@@ -77,10 +78,11 @@ func (a *app) replayHPA(name string, flags *replayFlags) error {
 	if report.trace, err = a.readTrace(flags.trace, spec.Metrics); err != nil {
 		return err
 	}
-	report.ReplayResult, err = sim.Replay(sim.ReplayConfig{
-		Spec: spec, Replicas: flags.replicas, ScaledToZero: flags.scaledToZero,
-		Progress: func(done float64) { a.progress.show("replaying", done) },
-	}, report.trace)
+	config := sim.ReplayConfig{Spec: spec, Replicas: flags.replicas, ScaledToZero: flags.scaledToZero}
+	report.ReplayResult, err = sim.Replay(config, report.trace, func(step sim.ReplayStep) {
+		report.steps = append(report.steps, step)
+		a.progress.show("replaying", float64(len(report.steps))/float64(len(report.trace)))
+	})
 	if err != nil {
 		return err
 	}
@@ -116,17 +118,17 @@ type replayStepAnswer struct {
 type replaySummaryAnswer struct {
 	Lowest       int32   `json:"lowest"`
 	Highest      int32   `json:"highest"`
-	ScaleUps     int     `json:"scaleUps"`
-	ScaleDowns   int     `json:"scaleDowns"`
-	Failed       int     `json:"failed"`
+	ScaleUps     int64   `json:"scaleUps"`
+	ScaleDowns   int64   `json:"scaleDowns"`
+	Failed       int64   `json:"failed"`
 	PodSeconds   float64 `json:"podSeconds"`
 	SecondsBelow float64 `json:"secondsBelow"`
 	SecondsAbove float64 `json:"secondsAbove"`
 }
 
 func (r *replayReport) answer() replayAnswer {
-	steps := make([]replayStepAnswer, len(r.Steps))
-	for i, step := range r.Steps {
+	steps := make([]replayStepAnswer, len(r.steps))
+	for i, step := range r.steps {
 		steps[i] = replayStepAnswer{step.At.Seconds(), step.Replicas, step.Proposed, step.Recommended, step.Reason}
 	}
 	return replayAnswer{steps, replaySummaryAnswer{
@@ -143,8 +145,8 @@ func (r *replayReport) describe(p *page) {
 	}
 	p.table(append(headings, "PROPOSED", "REPLICAS", "REASON")...)
 	changes := 0
-	for i, step := range r.Steps {
-		if i > 0 && step.Replicas == step.Current && step.Reason == r.Steps[i-1].Reason {
+	for i, step := range r.steps {
+		if i > 0 && step.Replicas == step.Current && step.Reason == r.steps[i-1].Reason {
 			continue
 		}
 		if changes++; changes <= mostRows {
@@ -156,12 +158,12 @@ func (r *replayReport) describe(p *page) {
 	}
 	p.blank()
 	p.table("SYNCS", "LOWEST", "HIGHEST", "UPS", "DOWNS", "FAILED", "POD-SECONDS", "HELD BELOW", "HELD ABOVE")
-	p.row(len(r.Steps), r.Lowest, r.Highest, r.ScaleUps, r.ScaleDowns, r.Failed, figure.Number(math.Round(r.PodSeconds)), r.Below, r.Above)
+	p.row(len(r.steps), r.Lowest, r.Highest, r.ScaleUps, r.ScaleDowns, r.Failed, figure.Number(math.Round(r.PodSeconds)), r.Below, r.Above)
 }
 
 // cells are for [page.row], hence any.
 func (r *replayReport) cells(row int) []any {
-	step := r.Steps[row]
+	step := r.steps[row]
 	cells := []any{figure.Number(step.At.Seconds())}
 	for m, value := range r.trace[row].Values {
 		cell := "-"
@@ -189,7 +191,7 @@ func (r *replayReport) csvRows() [][]string {
 		header = append(header, metric.String())
 	}
 	rows := [][]string{append(header, "proposed", "recommended", "replicas", "reason")}
-	for i, step := range r.Steps {
+	for i, step := range r.steps {
 		row := []string{figure.Number(step.At.Seconds())}
 		for m := range r.metrics {
 			row = append(row, figure.Number(r.valueAt(i, m)))

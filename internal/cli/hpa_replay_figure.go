@@ -9,8 +9,8 @@ import (
 // figure has a panel for the count, and below it one for each metric.
 func (r *replayReport) figure() figure.Figure {
 	panels := []figure.Panel{{Title: r.autoscaler.String(), Unit: "pods", Lines: []figure.Line{
-		r.line("replicas", false, func(row int) float64 { return float64(r.Steps[row].Replicas) }),
-		r.line("recommended", true, func(row int) float64 { return float64(r.Steps[row].Recommended) }),
+		r.line("replicas", false, func(row int) float64 { return float64(r.steps[row].Replicas) }),
+		r.line("recommended", true, func(row int) float64 { return float64(r.steps[row].Recommended) }),
 	}}}
 	for m := range r.metrics {
 		panels = append(panels, r.metricPanel(m))
@@ -23,7 +23,7 @@ func (r *replayReport) metricPanel(m int) figure.Panel {
 	unit, size := axisUnit(metric)
 	target := r.line("target", true, func(int) float64 { return inUnits(metric.Target) / size })
 	if isTotalPerPod(metric) {
-		target = r.line("target x replicas", true, func(row int) float64 { return inUnits(metric.Target) * float64(r.Steps[row].Replicas) })
+		target = r.line("target x replicas", true, func(row int) float64 { return inUnits(metric.Target) * float64(r.steps[row].Replicas) })
 	}
 	value := r.line("value", false, func(row int) float64 { return r.valueAt(row, m) / size })
 	return figure.Panel{Title: metric.String(), Unit: unit, Lines: []figure.Line{value, target}}
@@ -50,8 +50,8 @@ func axisUnit(metric hpa.Metric) (name string, size float64) {
 
 func (r *replayReport) line(name string, dashed bool, value func(row int) float64) figure.Line {
 	line := figure.Line{Name: name, Dashed: dashed}
-	for row, step := range r.Steps {
-		line.Seconds = append(line.Seconds, (step.At - r.Steps[0].At).Seconds())
+	for row, step := range r.steps {
+		line.Seconds = append(line.Seconds, (step.At - r.steps[0].At).Seconds())
 		line.Values = append(line.Values, value(row))
 	}
 	return line

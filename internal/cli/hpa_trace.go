@@ -10,7 +10,7 @@ import (
 )
 
 // readTrace reads a column for each metric.
-func (a *app) readTrace(path string, metrics []hpa.Metric) ([]sim.TraceRow, error) {
+func (a *app) readTrace(path string, metrics []hpa.Metric) ([]sim.ReplayRow, error) {
 	series, err := a.reader().Series(path)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (a *app) readTrace(path string, metrics []hpa.Metric) ([]sim.TraceRow, erro
 		}
 		readers[names[m]]++
 	}
-	trace := make([]sim.TraceRow, series.Len())
+	trace := make([]sim.ReplayRow, series.Len())
 	taken := map[string]int{}
 	for m, name := range names {
 		source := series

@@ -42,7 +42,7 @@ func busyScene(pods int32) *scene {
 
 // BenchmarkReplicas gets from pods' CPU usage to a replica count in four ways.
 func BenchmarkReplicas(b *testing.B) {
-	for _, pods := range []int32{1_000, 10_000} {
+	for _, pods := range []int32{100, 1_000, 10_000} {
 		s, want := busyScene(pods), pods*3/2
 		run := func(name string, replicas func() int32) {
 			b.Run(fmt.Sprintf("pods=%d/%s", pods, name), func(b *testing.B) {
