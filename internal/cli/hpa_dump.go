@@ -91,6 +91,7 @@ func (d *hpaDump) add(object input.Object) error {
 	}
 	autoscaler, err := asHPAV2(object)
 	if autoscaler != nil {
+		autoscaler.ManagedFields, autoscaler.Annotations = nil, nil // the bulk of it
 		d.autoscalers = append(d.autoscalers, dumpedHPA{autoscaler, object.Wrap})
 	}
 	return err

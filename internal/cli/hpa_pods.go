@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -62,6 +63,8 @@ type hpaPods struct {
 	byOwner     map[targetKey][]*dumpedPod
 	// byLabel is filled for each namespace and key when first asked, by value.
 	byLabel map[workload.Ref]map[string][]*dumpedPod
+	// lastLabels are those of the pod before.
+	lastLabels map[string]string
 }
 
 func newHPAPods() hpaPods {
@@ -76,15 +79,23 @@ func newHPAPods() hpaPods {
 func (p *hpaPods) entry(meta *metav1.ObjectMeta) *dumpedPod {
 	ref := workload.Ref{Namespace: meta.Namespace, Name: meta.Name}
 	if p.byName[ref] == nil {
-		p.byName[ref] = &dumpedPod{name: meta.Name, labels: meta.Labels}
+		p.byName[ref] = &dumpedPod{name: meta.Name, labels: p.shared(meta.Labels)}
 		p.byNamespace[ref.Namespace] = append(p.byNamespace[ref.Namespace], p.byName[ref])
 	}
 	return p.byName[ref]
 }
 
+// shared keeps one map for a run of pods with equal labels, as replicas come in a dump.
+func (p *hpaPods) shared(labels map[string]string) map[string]string {
+	if !maps.Equal(labels, p.lastLabels) {
+		p.lastLabels = labels
+	}
+	return p.lastLabels
+}
+
 func (p *hpaPods) addPod(pod *corev1.Pod) (err error) {
 	entry := p.entry(&pod.ObjectMeta)
-	entry.labels = pod.Labels
+	entry.labels = p.shared(pod.Labels)
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		p.addOwned(entry, pod.Namespace, owner.Kind, owner.Name)
 		// A Deployment names each ReplicaSet after itself and the template's hash.
