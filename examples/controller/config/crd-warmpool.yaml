@@ -34,6 +34,7 @@ spec:
             kind: {type: string}
             metadata: {type: object}
             spec:
+              description: An optional field that is absent has the default of setpoint's pool.Config.
               type: object
               required: [templateName, poolMax, bufferMin, bufferMax]
               x-kubernetes-validations:
@@ -76,22 +77,22 @@ spec:
                     - rule: "type(self) == int ? self >= 0 && self <= 5000 : self.matches('^(100|[0-9]{1,2})%$')"
                       message: must be a count from 0 to 5000, or a percentage from 0% to 100%
                 scaleInDelaySeconds:
-                  description: How long Ready pods must stand above the band before steady trims them. Default 300.
+                  description: How long Ready pods must stand above the band before steady trims them.
                   type: integer
                   minimum: 0
                   maximum: 86400
                 memorySeconds:
-                  description: How slowly steady's wanted buffer moves within the band. 0 keeps it at bufferMin. Default 300.
+                  description: How slowly steady's wanted buffer moves within the band. 0 keeps it at bufferMin.
                   type: integer
                   minimum: 0
                   maximum: 86400
                 waitCost:
-                  description: How many idle pods steady deems as costly as one waiting claim. Default 30.
+                  description: How many idle pods steady deems as costly as one waiting claim.
                   type: integer
                   minimum: 0
                   maximum: 1000000
                 readyDeadlineSeconds:
-                  description: How long an idle pod may be not Ready before steady replaces it. 0 means never. Default 600.
+                  description: How long an idle pod may be not Ready before steady replaces it. 0 means never.
                   type: integer
                   minimum: 0
                   maximum: 86400

@@ -4,6 +4,7 @@ metadata:
   name: sandbox
 template:
   spec:
+    terminationGracePeriodSeconds: 1 # a terminating pod counts against poolMax
     containers:
       - name: sandbox
         image: busybox:1.37
