@@ -20,7 +20,7 @@ Exit status: 0 done; 1 doctor found a fault or a plan is blocked; 2 bad input or
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate("setpoint {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	root.SetFlagErrorFunc(flagError)
 	a.commonFlags(root)
 
 	addGroup(root, "Find faults:", []*cobra.Command{doctorCommand(a)})
@@ -28,7 +28,7 @@ Exit status: 0 done; 1 doctor found a fault or a plan is blocked; 2 bad input or
 	addGroup(root, "Pods and nodes:", slices.Concat(kubeletCommands(a), capacityCommands(a)))
 	addGroup(root, "Drains and node scaling:", clusterCommands(a))
 	root.AddCommand(versionCommand(a))
-	explainArguments(root)
+	polishUsage(root)
 	return root
 }
 
@@ -49,12 +49,18 @@ func parentCommand(name, short string, children ...*cobra.Command) *cobra.Comman
 		Args:                       unknownCommand,
 		SuggestionsMinimumDistance: 2,
 		DisableFlagsInUseLine:      true,
-		// The flags of a misspelt subcommand must not hide the misspelling.
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
-		RunE:               func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	parent.AddCommand(children...)
 	return parent
+}
+
+// flagError does not let the flags of a misspelt subcommand hide the misspelling.
+func flagError(cmd *cobra.Command, err error) error {
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+		return unknownCommand(cmd, args)
+	}
+	return usageError(cmd, "%v", err)
 }
 
 func unknownCommand(parent *cobra.Command, args []string) error {
@@ -67,12 +73,13 @@ func unknownCommand(parent *cobra.Command, args []string) error {
 	return usageError(parent, "unknown command %q", args[0])
 }
 
-// explainArguments words the complaints of each command about its arguments.
-// Cobra's own calls a file name an unknown command.
-func explainArguments(cmd *cobra.Command) {
+// polishUsage orders each command's flags and words its complaints about
+// arguments. Cobra's own would call a file name an unknown command.
+func polishUsage(cmd *cobra.Command) {
 	for _, child := range cmd.Commands() {
-		explainArguments(child)
+		polishUsage(child)
 	}
+	cmd.Flags().SortFlags = false // each command lists its main flags first
 	check := cmd.Args
 	if cmd.HasSubCommands() || check == nil {
 		return
