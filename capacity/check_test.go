@@ -179,7 +179,7 @@ func TestFindNodeIsExactAmongManySizes(t *testing.T) {
 }
 
 func TestQuestionsAllocateNothing(t *testing.T) {
-	c := spreadOver("web", zoneKey)
+	c := acrossZones("web")
 	c.AntiAffinity, c.NodeSelector = apartFrom("web", hostKey).AntiAffinity, labelMap{zoneKey: "z"}
 	c.HostPorts = []workload.HostPort{{Port: 80}}
 	pod := newcomer("web", core, c)

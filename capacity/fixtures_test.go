@@ -57,8 +57,8 @@ func apartFrom(app, key string) *workload.Constraints {
 	return &workload.Constraints{AntiAffinity: []workload.PodAffinityTerm{{Selector: appIs(app), TopologyKey: key}}}
 }
 
-func spreadOver(app, key string) *workload.Constraints {
-	return &workload.Constraints{Spread: []workload.SpreadConstraint{{MaxSkew: 1, TopologyKey: key, Selector: appIs(app)}}}
+func acrossZones(app string) *workload.Constraints {
+	return &workload.Constraints{Spread: []workload.SpreadConstraint{{MaxSkew: 1, TopologyKey: zoneKey, Selector: appIs(app)}}}
 }
 
 func layoutOf(t require.TestingT, nodes []workload.Node, pods ...workload.Pod) *capacity.Layout {

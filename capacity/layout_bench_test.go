@@ -41,7 +41,7 @@ func crowdedCluster(size int, spare workload.Quantity) *workload.Cluster {
 }
 
 func crowdedKind(random *rand.Rand, app string, place int) workload.Pod {
-	c := spreadOver(app, zoneKey)
+	c := acrossZones(app)
 	if place%3 > 0 {
 		c.AntiAffinity = apartFrom(app, hostKey).AntiAffinity
 	}

@@ -29,7 +29,7 @@ func TestWhichPodsHoldResources(t *testing.T) {
 
 func TestAClosedNodeIsNotOfferedButStillCounts(t *testing.T) {
 	layout := layoutOf(t, []workload.Node{nodeOf("a", "east", core), nodeOf("b", "west", core)}, podOf("web", "b", 0))
-	pod := newcomer("web", 0, spreadOver("web", zoneKey))
+	pod := newcomer("web", 0, acrossZones("web"))
 	for range 2 {
 		require.NoError(t, layout.SetClosed("a", true))
 		require.Empty(t, answered(layout.FindNode(pod)))

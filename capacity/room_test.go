@@ -62,7 +62,7 @@ func TestCopies(t *testing.T) {
 		{nil, 9, "9 of 9 fit"},
 		{nil, 10, "9 of 10 fit, then 0/3 nodes are available: 3 Insufficient cpu."},
 		{apartFrom("web", zoneKey), 5, "2 of 5 fit, then 0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't match pod anti-affinity rules."},
-		{spreadOver("web", zoneKey), 5, "3 of 5 fit, then 0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't match pod topology spread constraints."},
+		{acrossZones("web"), 5, "3 of 5 fit, then 0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't match pod topology spread constraints."},
 		{&workload.Constraints{HostPorts: []workload.HostPort{{Port: 80}}}, 4, "3 of 4 fit, then 0/3 nodes are available: 3 node(s) didn't have free ports for the requested pod ports."},
 	} {
 		require.Equal(t, test.want, answered(layout.Copies(newcomer("web", core, test.constraints), test.wanted)).String())
@@ -71,7 +71,7 @@ func TestCopies(t *testing.T) {
 
 func TestCopiesOfAPodThatIsEndingOrResizingAreFresh(t *testing.T) {
 	layout := layoutOf(t, []workload.Node{nodeOf("a", "east", 4*core), nodeOf("b", "west", 2*core)})
-	pod := newcomer("web", core, spreadOver("web", zoneKey))
+	pod := newcomer("web", core, acrossZones("web"))
 	pod.Resized, pod.Deleted = &workload.Resources{CPU: 4 * core}, time.Unix(1, 0)
 	require.EqualValues(t, 5, answered(layout.Copies(pod, 9)).Fit)
 }

@@ -60,7 +60,7 @@ func checkPod(pod *workload.Pod, amountsOf func(*workload.Pod) workload.Resource
 }
 
 func withinPod(pod *workload.Pod, err error) error {
-	return invalid.Within("pods["+pod.Ref.String()+"]", err)
+	return invalid.Within("pods["+pod.String()+"]", err)
 }
 
 // checkArrival makes sure that the books can take a pod and give it back exactly.

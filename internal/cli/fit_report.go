@@ -141,7 +141,7 @@ func (r *fitReport) describeWorkloads(p *page) {
 		}
 		p.row(w.subject, w.Replicas.cell(), w.MaxReplicas.cell(), w.Rollout.Reason, peak, roughResources(w.Rollout.peakRequests))
 		for _, remark := range w.remarks() {
-			remarks = append(remarks, w.subject.String()+": "+remark)
+			remarks = append(remarks, w.String()+": "+remark)
 		}
 	}
 	if len(remarks) > 0 {
