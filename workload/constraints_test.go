@@ -46,7 +46,7 @@ func TestSelectorMatches(t *testing.T) {
 
 func TestConstraintsSelectNodes(t *testing.T) {
 	type term = workload.NodeSelectorTerm
-	node := &workload.Node{Name: "a", Labels: map[string]string{"cores": "8", "cold": "-4", "zone": "east"}}
+	node := &workload.Node{Name: "a", Labels: map[string]string{"cores": "8", "rack": "10", "cold": "-4", "zone": "east"}}
 	anyOf := func(terms ...term) *workload.Constraints { return &workload.Constraints{NodeAffinity: terms} }
 	compare := func(key string, operator workload.Operator, bound string) *workload.Constraints {
 		return anyOf(term{MatchExpressions: expressions(key, operator, bound)})
@@ -55,14 +55,15 @@ func TestConstraintsSelectNodes(t *testing.T) {
 	for want, constraints := range map[bool][]*workload.Constraints{
 		true: {
 			nil, {}, {NodeSelector: map[string]string{"zone": "east"}}, anyOf(term{}, named),
-			compare("cores", workload.Gt, "7"), compare("cores", workload.Lt, "10"), compare("cold", workload.Lt, "0"),
+			compare("cores", workload.Gt, "7"), compare("rack", workload.Lt, "11"), compare("cold", workload.Lt, "0"),
 		},
 		false: {
 			anyOf(term{}),
 			{NodeSelector: map[string]string{"zone": "west"}, NodeAffinity: []term{named}},
 			anyOf(term{MatchFields: expressions("metadata.name", workload.NotIn, "a")}),
 			anyOf(term{MatchFields: named.MatchFields, MatchExpressions: expressions("gpu", workload.Exists)}),
-			compare("cores", workload.Gt, "8"), compare("cores", workload.Lt, "8"), compare("cores", workload.Gt, "-1"),
+			compare("cores", workload.Gt, "8"), compare("rack", workload.Lt, "10"), compare("cores", workload.Gt, "-1"),
+			compare("cores", workload.Gt, "9223372036854775808"),
 			compare("cores", workload.Gt, "x"), compare("zone", workload.Lt, "1"), compare("absent", workload.Lt, "1"),
 		},
 	} {

@@ -106,10 +106,12 @@ func (t target) owned() bool {
 	return t.pod.Owner != workload.Owner{}
 }
 
+var errNoNodes = errors.New("the input has no Node; add them, as in: kubectl get nodes,pods -A -o json")
+
 // layoutOf builds the layout, and warns of input that makes nodes look emptier than they are.
 func (a *app) layoutOf(cluster *workload.Cluster) (*capacity.Layout, error) {
 	if len(cluster.Nodes) == 0 {
-		return nil, errors.New("the input has no Node; add them, as in: kubectl get nodes,pods -A -o json")
+		return nil, errNoNodes
 	}
 	if len(cluster.Pods) == 0 {
 		a.note("the input has no Pod, so every node counts as empty")

@@ -41,6 +41,7 @@ would then be left of the others. The size is that of the average pod, or --pod.
 	}
 	a.fileFlag(cmd, "Nodes and Pods")
 	cmd.Flags().StringToStringVar(&size, "pod", nil, "the `requests` of the pods to fill nodes with, such as cpu=500m,memory=2Gi")
+	cmd.Flags().Lookup("pod").DefValue = ""
 	completeWith(cmd, "pod")
 	return cmd
 }
@@ -88,15 +89,19 @@ type nodeBooks struct {
 }
 
 func (a *app) reportNodes(size workload.Optional[workload.Resources]) (*nodesReport, error) {
-	cluster, err := a.readInventory()
+	cluster, err := a.readCluster(nil)
 	if err != nil {
 		return nil, err
 	}
-	layout, err := a.layoutOf(cluster.Cluster)
+	if len(cluster.Nodes) == 0 {
+		a.warn("%v", errNoNodes)
+		return &nodesReport{Nodes: []nodeBooks{}}, nil
+	}
+	layout, err := a.layoutOf(cluster)
 	if err != nil {
 		return nil, err
 	}
-	containersOnly, err := withoutPodLevel(cluster.Cluster, layout)
+	containersOnly, err := withoutPodLevel(cluster, layout)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +161,9 @@ func (n *nodeBooks) fill(size workload.Resources) (err error) {
 }
 
 func (r *nodesReport) describe(p *page) {
+	if len(r.Nodes) == 0 {
+		return
+	}
 	p.table("NODE", "PODS", "CPU REQUESTED", "MEMORY REQUESTED", "MORE", "LIMITED BY", "STRANDED")
 	for i := range r.Nodes {
 		n := &r.Nodes[i]
