@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,9 +26,13 @@ would then be left of the others. The size is that of the average pod, or --pod.
   setpoint nodes -f cluster.json --pod cpu=500m,memory=2Gi`,
 		Args: cobra.NoArgs,
 		RunE: func(_ *cobra.Command, _ []string) error {
-			requests, err := parsePodSize(size)
-			if err != nil {
-				return err
+			var requests workload.Optional[workload.Resources]
+			if size != nil {
+				amounts, err := parseResources("--pod", size)
+				if err != nil {
+					return err
+				}
+				requests = workload.Some(amounts)
 			}
 			report, err := a.reportNodes(requests)
 			if err != nil {
@@ -44,20 +46,6 @@ would then be left of the others. The size is that of the average pod, or --pod.
 	cmd.Flags().Lookup("pod").DefValue = ""
 	completeWith(cmd, "pod")
 	return cmd
-}
-
-func parsePodSize(size map[string]string) (workload.Optional[workload.Resources], error) {
-	requests, err := parseResources("--pod", size)
-	if size == nil || err != nil {
-		return workload.Optional[workload.Resources]{}, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(requests.Extended)) {
-		if !name.IsHugePages() && !strings.Contains(string(name), "/") {
-			return workload.Optional[workload.Resources]{},
-				fmt.Errorf("--pod: %q is not cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME", name)
-		}
-	}
-	return workload.Some(requests), nil
 }
 
 type nodesReport struct {
