@@ -91,12 +91,12 @@ func (e *exam) checkRequests(a *autoscaler, metric hpa.Metric, target *subject) 
 		if _, err := metric.Request(pod); !errors.As(err, &missing) {
 			continue
 		}
-		cause, fix := missing.Field+" "+missing.Problem, "set that request in "+target.object.String()+", or use an AverageValue target"
+		cause, fix := missing.Field+" "+missing.Problem, "set that request in "+target.String()+", or use an AverageValue target"
 		if missing.Field == "containers" {
 			if target.controller != nil && pod == &target.controller.Template && len(target.specs()) > 1 {
 				continue // the live pods show whether the container is injected
 			}
-			cause, fix = missing.Problem, "name a container of "+target.object.String()
+			cause, fix = missing.Problem, "name a container of "+target.String()
 		}
 		e.report(HPAMissingRequest, a.object,
 			fmt.Sprintf("its %s target of %s can never be computed: %s", metric, metric.Format(metric.Target), cause), fix)

@@ -143,9 +143,9 @@ func unscalable(budget *workload.Budget, covered map[*subject]coverage) string {
 	var scaleless, bare []string
 	for s := range covered {
 		if s.kind == owners.DaemonSet || s.isBatch() {
-			scaleless = append(scaleless, s.object.String())
+			scaleless = append(scaleless, s.String())
 		} else if s.kind == kindPod {
-			bare = append(bare, s.object.String())
+			bare = append(bare, s.String())
 		}
 	}
 	switch {
