@@ -56,12 +56,7 @@ func (a *app) explainHPAs(name string, controller hpa.Controller) ([]hpaExplanat
 	if err != nil {
 		return nil, err
 	}
-	var cases []*hpaCase
-	for _, autoscaler := range dump.autoscalers {
-		if c := dump.locate(autoscaler); name == "" || c.Name == name {
-			cases = append(cases, c)
-		}
-	}
+	cases := dump.takeCases(name)
 	if len(cases) == 0 && name != "" {
 		return nil, errNoHPA(name)
 	}
@@ -70,7 +65,8 @@ func (a *app) explainHPAs(name string, controller hpa.Controller) ([]hpaExplanat
 		now = a.nowOr(dump.newestSample)
 	}
 	var explained []hpaExplanation
-	for _, c := range cases {
+	for i, c := range cases {
+		cases[i] = nil // its pods make room for the explanations
 		explanation, err := dump.explain(c, controller, now)
 		switch {
 		case err == nil:

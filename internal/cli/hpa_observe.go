@@ -34,6 +34,18 @@ func (c *hpaCase) note(format string, args ...any) {
 	c.notes = append(c.notes, fmt.Sprintf(format, args...))
 }
 
+// takeCases returns the autoscalers of a name, or all for "". They take their
+// targets and pods with them, and the dump lets go of the rest.
+func (d *hpaDump) takeCases(name string) (cases []*hpaCase) {
+	for _, autoscaler := range d.autoscalers {
+		if c := d.locate(autoscaler); name == "" || c.Name == name {
+			cases = append(cases, c)
+		}
+	}
+	d.autoscalers, d.targets, d.pods = nil, nil, hpaPods{}
+	return cases
+}
+
 // locate finds the autoscaler's target and pods, and counts its claim on them.
 func (d *hpaDump) locate(autoscaler dumpedHPA) *hpaCase {
 	c := &hpaCase{dumpedHPA: autoscaler, scaled: d.targets[autoscaler.target()]}
