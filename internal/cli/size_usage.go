@@ -36,10 +36,7 @@ func (a *app) usageOf(t target, series []usageSeries, unnamed string) ([]capacit
 	}
 	var usage []capacity.Usage
 	var strangers []string
-	for _, s := range a.seriesAbout(t, series) {
-		if s.container == "" && slices.Contains(names, s.legend) {
-			s.container = s.legend
-		}
+	for _, s := range a.seriesAbout(t, readLegends(t, names, series)) {
 		u := capacity.Usage{Container: cmp.Or(s.container, unnamed), CPU: s.values}
 		if s.resource == workload.Memory {
 			u.CPU, u.Memory = nil, s.values
@@ -62,18 +59,39 @@ func (a *app) usageOf(t target, series []usageSeries, unnamed string) ([]capacit
 	return usage, nil
 }
 
+// readLegends takes a column's heading for a container if the pod has one of
+// that name. If some other heading is a pod of the target, the rest are pods too.
+func readLegends(t target, containers []string, series []usageSeries) []usageSeries {
+	arePods := slices.ContainsFunc(series, func(s usageSeries) bool {
+		return s.legend != "" && !slices.Contains(containers, s.legend) && t.couldName(s.legend)
+	})
+	series = slices.Clone(series)
+	for i := range series {
+		switch s := &series[i]; {
+		case slices.Contains(containers, s.legend):
+			s.container = cmp.Or(s.container, s.legend)
+		case arePods:
+			s.pod = cmp.Or(s.pod, s.legend)
+		}
+	}
+	return series
+}
+
 // seriesAbout drops the series of other pods, unless that would be all of them.
 func (a *app) seriesAbout(t target, series []usageSeries) []usageSeries {
 	if t.subject == (subject{}) {
 		return series
 	}
+	// A manifest that names no namespace is read as in "default", and may run in any.
+	placed := t.Namespace != "default" || slices.ContainsFunc(series, func(s usageSeries) bool {
+		return s.namespace == t.Namespace && (s.pod == "" || t.couldName(s.pod))
+	})
 	own := slices.DeleteFunc(slices.Clone(series), func(s usageSeries) bool {
-		// A manifest that names no namespace is read as in "default", and may run in any.
-		elsewhere := s.namespace != "" && s.namespace != t.Namespace && t.Namespace != "default"
+		elsewhere := placed && s.namespace != "" && s.namespace != t.Namespace
 		return elsewhere || s.pod != "" && !t.couldName(s.pod)
 	})
 	if len(own) == 0 {
-		a.warn("no sample is from a pod of %s, going by names such as %q; using them all", t, series[0].pod)
+		a.warn("no sample is from a pod of %s, going by their names; using them all", t)
 		return series
 	}
 	if len(own) < len(series) {
