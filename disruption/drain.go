@@ -33,21 +33,21 @@ func (c DrainConfig) Validate() error {
 // no wave can evict blocks the drain for good.
 //
 // If the cluster lacks all nodes that could take the pods, budgets alone decide.
-func Drain(config DrainConfig, cluster *workload.Cluster, now time.Time) (Plan, error) {
+func Drain(config DrainConfig, cluster *workload.Cluster, now time.Time) (DrainPlan, error) {
 	if err := config.Validate(); err != nil {
-		return Plan{}, err
+		return DrainPlan{}, err
 	}
 	d, err := newDrain(config.Nodes, cluster, now)
 	if err != nil {
-		return Plan{}, err
+		return DrainPlan{}, err
 	}
 	if err := d.run(); err != nil {
-		return Plan{}, err
+		return DrainPlan{}, err
 	}
 	// Evictions that were granted earlier and never happened stop counting in the end.
 	d.forgetGrants()
 	if err := d.run(); err != nil {
-		return Plan{}, err
+		return DrainPlan{}, err
 	}
 	return d.finish(config.RequireRoom)
 }
@@ -61,7 +61,7 @@ type drain struct {
 	// left are the pods still to evict, and pending the replacements without a node.
 	left    []*workload.Pod
 	pending []replacement
-	plan    Plan
+	plan    DrainPlan
 }
 
 // replacement is a pod that the plan has made up, with the eviction that led to it.
@@ -214,9 +214,7 @@ func (d *drain) replace(eviction *Eviction, touched map[*Status]bool) error {
 // fateOf returns Stranded for a pod that is replaced: the replacement has no node yet.
 func fateOf(pod *workload.Pod) Fate {
 	switch {
-	case pod.Owner.Kind == owners.StatefulSet:
-		return Stranded // it waits for the old pod's name, however that pod ended
-	case pod.Terminating() || pod.Phase.Terminal():
+	case superseded(pod):
 		return Ended
 	case pod.Owner.Kind == "":
 		return Lost
@@ -241,11 +239,11 @@ func (d *drain) forgetGrants() {
 	}
 }
 
-func (d *drain) finish(requireRoom bool) (_ Plan, err error) {
+func (d *drain) finish(requireRoom bool) (_ DrainPlan, err error) {
 	waitsFor := map[*Status]*Eviction{}
 	for _, r := range slices.Backward(d.pending) {
 		if r.eviction.Placement, err = d.landing.explain(r.pod); err != nil {
-			return Plan{}, err
+			return DrainPlan{}, err
 		}
 		for _, status := range d.budgetsOf[r.eviction.Pod] {
 			waitsFor[status] = r.eviction

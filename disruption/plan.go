@@ -7,8 +7,8 @@ import (
 	"github.com/setpoint/setpoint/workload"
 )
 
-// Plan is how a drain would go. Its pods point into the cluster.
-type Plan struct {
+// DrainPlan is how a drain would go. Its pods point into the cluster.
+type DrainPlan struct {
 	// Waves holds the evictions, by name within a wave. Those of one wave are granted
 	// together. The next wave waits until their replacements are Ready.
 	Waves [][]Eviction
@@ -21,7 +21,7 @@ type Plan struct {
 }
 
 // Blocked reports whether the drain would never finish.
-func (p Plan) Blocked() bool { return len(p.Blockers) > 0 }
+func (p DrainPlan) Blocked() bool { return len(p.Blockers) > 0 }
 
 // Eviction is a pod that leaves its node.
 type Eviction struct {

@@ -27,7 +27,7 @@ const (
 	FromDeployment Basis = "Deployment"
 	// FromReplicaSets: a Deployment is missing, and its ReplicaSets are added up.
 	FromReplicaSets Basis = "ReplicaSets"
-	// FromPods: the owner's pods that have not begun to end are counted.
+	// FromPods: the owner's pods are counted, but for those that it has replaced.
 	FromPods Basis = "Pods"
 )
 
@@ -141,7 +141,7 @@ func (s *scales) count(owner owners.Key) int32 {
 	if s.owned == nil {
 		s.owned = map[owners.Key]int64{}
 		for i := range s.cluster.Pods {
-			if pod := &s.cluster.Pods[i]; !pod.Terminating() && !pod.Phase.Terminal() {
+			if pod := &s.cluster.Pods[i]; !superseded(pod) {
 				s.owned[owners.KeyOf(pod.Namespace, pod.Owner)]++
 			}
 		}
@@ -152,6 +152,12 @@ func (s *scales) count(owner owners.Key) int32 {
 		}
 	}
 	return int32(min(s.owned[owner], math.MaxInt32))
+}
+
+// superseded reports whether the pod's owner no longer counts it. A StatefulSet does to
+// the end, because the replacement has to wait for the pod's name.
+func superseded(pod *workload.Pod) bool {
+	return (pod.Terminating() || pod.Phase.Terminal()) && pod.Owner.Kind != owners.StatefulSet
 }
 
 // hasScale reports whether the owner's kind has a scale subresource. A custom

@@ -96,7 +96,7 @@ func (a *app) runDrain(config disruption.DrainConfig) error {
 	return errFault
 }
 
-func (a *app) newDrainAnswer(nodes []string, plan *disruption.Plan) *drainAnswer {
+func (a *app) newDrainAnswer(nodes []string, plan *disruption.DrainPlan) *drainAnswer {
 	answer := &drainAnswer{
 		Nodes: slices.Compact(slices.Sorted(slices.Values(nodes))), Blocked: plan.Blocked(),
 		Blockers: []drainBlockerAnswer{}, Waves: [][]drainEvictionAnswer{}, Staying: []workload.Ref{},
@@ -139,7 +139,7 @@ func (answer *drainAnswer) count(fate disruption.Fate) {
 }
 
 // kubectlDrainFlags lists the flags without which kubectl refuses to begin.
-func kubectlDrainFlags(plan *disruption.Plan) (flags []string) {
+func kubectlDrainFlags(plan *disruption.DrainPlan) (flags []string) {
 	var leaving []*workload.Pod
 	for _, eviction := range slices.Concat(plan.Waves...) {
 		leaving = append(leaving, eviction.Pod)

@@ -2,7 +2,9 @@
 package groupfile
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -44,7 +46,7 @@ func Read(reader *input.Reader, path string) ([]nodescale.Group, error) {
 	}
 	groups, err := saved.convert()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", input.DisplayName(path), err)
 	}
 	return groups, nil
 }
@@ -78,12 +80,6 @@ func (g *group) convert() (_ nodescale.Group, err error) {
 }
 
 func (t *template) convert() (*workload.Node, error) {
-	if _, err := kube.Resources(t.Allocatable); err != nil {
-		return nil, invalid.Within("allocatable", err)
-	}
-	if _, err := kube.Resources(t.Capacity); err != nil {
-		return nil, invalid.Within("capacity", err)
-	}
 	for i, taint := range t.Taints {
 		switch taint.Effect {
 		case corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute:
@@ -97,5 +93,8 @@ func (t *template) convert() (*workload.Node, error) {
 	}
 	object.Labels = t.Labels
 	node, err := kube.Node(&object)
+	if fault := new(workload.FieldError); errors.As(err, &fault) {
+		return nil, invalid.Field(strings.TrimPrefix(fault.Field, "status."), "%s", fault.Problem)
+	}
 	return &node, err
 }

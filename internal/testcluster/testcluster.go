@@ -1,5 +1,6 @@
-// Package testcluster makes up large clusters for tests and benchmarks. They have
-// 30 pods for each node, and look as kubectl prints them.
+// Package testcluster makes up clusters for tests and benchmarks: large ones as kubectl
+// prints them ([Objects]), small ones in core types ([Builder], [Draw]), and those that
+// Kubernetes has answered ([BudgetCase]).
 package testcluster
 
 import (

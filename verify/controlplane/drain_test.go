@@ -58,7 +58,7 @@ func (s site) testBudgetsAndDrain(t *testing.T) {
 	})
 }
 
-func outlineOf(plan disruption.Plan) (waves [][]string, stranded int, blockers map[string]disruption.Reason) {
+func outlineOf(plan disruption.DrainPlan) (waves [][]string, stranded int, blockers map[string]disruption.Reason) {
 	for _, wave := range plan.Waves {
 		var names []string
 		for _, eviction := range wave {

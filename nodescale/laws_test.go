@@ -1,0 +1,231 @@
+package nodescale_test
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/setpoint/setpoint/disruption"
+	"github.com/setpoint/setpoint/internal/testcluster"
+	"github.com/setpoint/setpoint/nodescale"
+	"github.com/setpoint/setpoint/workload"
+)
+
+func drawConfig(t *rapid.T) nodescale.Config {
+	config := groups(sized("a", 4), sized("b", 2))
+	for i := range config.Groups {
+		group := &config.Groups[i]
+		group.Min, group.Upcoming = rapid.Int32Range(0, 2).Draw(t, "min"), rapid.Int32Range(0, 4).Draw(t, "upcoming")/4
+		group.Max, group.Price = some(group.Min+rapid.Int32Range(0, 6).Draw(t, "span")), 0.1
+		group.Template.Labels = map[string]string{testcluster.Zone: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "zone")}
+	}
+	config.Up.Expanders = rapid.SliceOfN(rapid.SampledFrom([]nodescale.Expander{nodescale.LeastWaste, nodescale.MostPods,
+		nodescale.LeastNodes, nodescale.Priority, nodescale.Price, nodescale.Random}), 0, 2).Draw(t, "expanders")
+	config.Up.MaxNodesTotal = some(12 - rapid.Int32Range(0, 12).Draw(t, "fewer nodes"))
+	config.Down.Threshold = workload.Some(rapid.SampledFrom([]float64{1, 0.5, 0}).Draw(t, "threshold"))
+	return config
+}
+
+// drawCrowded makes many pods pending, so that most plans add nodes.
+func drawCrowded(t *rapid.T) *workload.Cluster {
+	cluster := testcluster.Draw(t)
+	cluster.Nodes = cluster.Nodes[:1]
+	for i := range cluster.Pods {
+		if pod := &cluster.Pods[i]; pod.Node != cluster.Nodes[0].Name {
+			pod.Node, pod.Static = "", false
+		}
+	}
+	return cluster
+}
+
+// homesIn returns the pods that hold room in the autoscaler's eyes.
+func homesIn(cluster *workload.Cluster) map[*workload.Pod]*workload.Node {
+	b, homes := testcluster.Builder{Cluster: *cluster}, map[*workload.Pod]*workload.Node{}
+	for i := range cluster.Pods {
+		if pod := &cluster.Pods[i]; pod.Node != "" && !pod.Phase.Terminal() && pod.Priority >= -10 {
+			homes[pod] = b.Node(pod.Node)
+		}
+	}
+	return homes
+}
+
+func groupSizes(config nodescale.Config, cluster *workload.Cluster) map[string]int32 {
+	sizes := map[string]int32{"a": config.Groups[0].Upcoming, "b": config.Groups[1].Upcoming}
+	for _, node := range cluster.Nodes {
+		sizes[node.Labels[testcluster.Pool]]++
+	}
+	return sizes
+}
+
+// TestLawScaleUpIsSound: a scale-up keeps to the groups' and the cluster's maximum, adds no empty node, answers each pending pod once, and never overfills a node or breaks a taint, node selector, host port or anti-affinity.
+func TestLawScaleUpIsSound(t *testing.T) { rapid.Check(t, propScaleUpIsSound) }
+
+func FuzzScaleUpIsSound(f *testing.F) { f.Fuzz(rapid.MakeFuzz(propScaleUpIsSound)) }
+
+func propScaleUpIsSound(t *rapid.T) {
+	config, cluster := drawConfig(t), drawCrowded(t)
+	plan, err := nodescale.ScaleUp(config, cluster, now)
+	require.NoError(t, err)
+	sizes := groupSizes(config, cluster)
+	for _, increase := range plan.Increases {
+		require.Equal(t, sizes[increase.Group], increase.From)
+		sizes[increase.Group] += increase.Nodes
+		require.LessOrEqual(t, sizes[increase.Group], config.Groups[increase.Group[0]-'a'].Max.Or(0))
+		require.LessOrEqual(t, sizes["a"]+sizes["b"], config.Up.MaxNodesTotal.Or(0))
+	}
+
+	homes, used := homesIn(cluster), map[string]*workload.Node{cluster.Nodes[0].Name: &cluster.Nodes[0]}
+	var answered []*workload.Pod
+	var newNodes int32
+	for _, move := range plan.Placed {
+		if used[move.To] == nil {
+			node := *config.Groups[move.To[0]-'a'].Template
+			node.Name = move.To
+			node.Labels = map[string]string{testcluster.Host: move.To, testcluster.Pool: move.To[:1], testcluster.Zone: node.Labels[testcluster.Zone]}
+			used[move.To], newNodes = &node, newNodes+int32(strings.Count(move.To, "/new-"))
+		}
+		homes[move.Pod], answered = used[move.To], append(answered, move.Pod)
+	}
+	require.NoError(t, testcluster.CheckArrivals(homes, answered))
+	require.Equal(t, plan.NewNodes(), newNodes)
+
+	for _, unhelped := range plan.Unhelped {
+		answered = append(answered, unhelped.Pod)
+	}
+	var waiting []*workload.Pod
+	for i := range cluster.Pods {
+		if pod := &cluster.Pods[i]; pod.Node == "" && !pod.Phase.Terminal() && !pod.Terminating() && pod.Owner.Kind != "DaemonSet" {
+			waiting = append(waiting, pod)
+		}
+	}
+	require.ElementsMatch(t, waiting, answered)
+}
+
+// TestLawScaleDownIsSound: every pod of a removed node gets a home that stays, or needs none, and no move overfills a node or breaks a taint, node selector, host port or anti-affinity.
+func TestLawScaleDownIsSound(t *testing.T) { rapid.Check(t, propScaleDownIsSound) }
+
+func FuzzScaleDownIsSound(f *testing.F) { f.Fuzz(rapid.MakeFuzz(propScaleDownIsSound)) }
+
+func propScaleDownIsSound(t *rapid.T) {
+	config, cluster := drawConfig(t), testcluster.Draw(t)
+	plan, err := nodescale.ScaleDown(config, cluster, now)
+	require.NoError(t, err)
+	require.Len(t, cluster.Nodes, len(plan.Unneeded)+len(plan.Needed))
+
+	b, homes := testcluster.Builder{Cluster: *cluster}, homesIn(cluster)
+	var arrivals []*workload.Pod
+	for _, node := range plan.Unneeded {
+		for _, move := range node.Moves {
+			require.Equal(t, node.Node.Name, move.Pod.Node)
+			homes[move.Pod], arrivals = b.Node(move.To), append(arrivals, move.Pod)
+		}
+	}
+	maps.DeleteFunc(homes, func(pod *workload.Pod, node *workload.Node) bool {
+		removed := slices.Contains(unneeded(plan), node.Name)
+		overdue := pod.Terminating() && pod.Deleted.Before(now)
+		require.True(t, !removed || pod.Static || pod.Owner.Kind == "DaemonSet" || overdue, "%s has no home", pod.Name)
+		return removed
+	})
+	require.NoError(t, testcluster.CheckArrivals(homes, arrivals))
+}
+
+// TestLawScaleDownKeepsLimits: a scale-down takes no group below its minimum and no node above the threshold, and moves a pod only while its budgets have a disruption left after the nodes before it.
+func TestLawScaleDownKeepsLimits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		config, cluster := drawConfig(t), testcluster.Draw(t)
+		plan, err := nodescale.ScaleDown(config, cluster, now)
+		require.NoError(t, err)
+		statuses, err := disruption.Statuses(cluster, now)
+		require.NoError(t, err)
+		sizes := groupSizes(config, cluster)
+		for _, node := range plan.Unneeded {
+			sizes[node.Group]--
+			require.GreaterOrEqual(t, sizes[node.Group], config.Groups[node.Group[0]-'a'].Min)
+			require.LessOrEqual(t, node.Utilization.Share, config.Down.Threshold.Or(0))
+			require.False(t, node.Node.ScaleDownDisabled)
+			for i := range statuses {
+				left := statuses[i].DisruptionsAllowed
+				for _, move := range node.Moves {
+					if slices.Contains(statuses[i].Pods, move.Pod) {
+						require.Positive(t, left)
+						statuses[i].DisruptionsAllowed--
+						require.True(t, node.Risky || statuses[i].DisruptionsAllowed >= 0)
+					}
+				}
+			}
+		}
+	})
+}
+
+// TestLawNodePlansIgnoreInputOrder: scale-up and scale-down do not depend on the order of nodes, pods, owners, budgets or groups, and leave the cluster unchanged.
+func TestLawNodePlansIgnoreInputOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		config := drawConfig(t)
+		cluster := rapid.OneOf(rapid.Custom(testcluster.Draw), rapid.Custom(drawCrowded)).Draw(t, "cluster")
+		reversed, shuffled := config, testcluster.Shuffle(t, cluster)
+		reversed.Groups = []nodescale.Group{config.Groups[1], config.Groups[0]}
+		before, err := json.Marshal(shuffled)
+		require.NoError(t, err)
+		plans := func(config nodescale.Config, cluster *workload.Cluster) (nodescale.UpPlan, nodescale.DownPlan) {
+			up, err := nodescale.ScaleUp(config, cluster, now)
+			require.NoError(t, err)
+			down, err := nodescale.ScaleDown(config, cluster, now)
+			require.NoError(t, err)
+			return up, down
+		}
+		up, down := plans(config, cluster)
+		upAgain, downAgain := plans(reversed, shuffled)
+		require.Equal(t, up, upAgain)
+		require.Equal(t, down, downAgain)
+		after, err := json.Marshal(shuffled)
+		require.NoError(t, err)
+		require.Equal(t, before, after)
+	})
+}
+
+// TestLawNodesGoOnTime: with time moving forward and the state saved and loaded at will, an empty node is deleted exactly when it has been unneeded at every step for over 10 minutes and the last scale-up is at least 10 minutes old.
+func TestLawNodesGoOnTime(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b, clock := withHome("a", "b"), now
+		observation := nodescale.Observation{Cluster: &b.Cluster}
+		var state nodescale.State
+		since := map[string]time.Time{}
+		t.Repeat(map[string]func(*rapid.T){
+			"wait": func(t *rapid.T) {
+				clock = clock.Add(rapid.SampledFrom([]time.Duration{1, 5 * time.Minute, 10 * time.Minute}).Draw(t, "time"))
+			},
+			"scale up": func(*rapid.T) { observation.LastScaleUp = clock },
+			"annotate": func(t *rapid.T) {
+				b.Nodes[rapid.IntRange(0, 1).Draw(t, "node")].ScaleDownDisabled = rapid.Bool().Draw(t, "on")
+			},
+			"restart": func(t *rapid.T) {
+				saved, err := json.Marshal(state)
+				require.NoError(t, err)
+				state = nodescale.State{}
+				require.NoError(t, json.Unmarshal(saved, &state))
+			},
+			"": func(t *rapid.T) {
+				var want []string
+				for _, node := range b.Nodes[:2] {
+					if node.ScaleDownDisabled {
+						delete(since, node.Name)
+					} else if since[node.Name].IsZero() {
+						since[node.Name] = clock
+					} else if clock.Sub(since[node.Name]) > 10*time.Minute && clock.Sub(observation.LastScaleUp) >= 10*time.Minute {
+						want = append(want, node.Name)
+					}
+				}
+				decision, next, err := nodescale.Step(oneGroup(), observation, state, clock)
+				require.NoError(t, err)
+				require.Equal(t, want, decision.Delete)
+				state = next
+			},
+		})
+	})
+}

@@ -1,0 +1,9 @@
+package nodescale_test
+
+import (
+	"testing"
+
+	"github.com/setpoint/setpoint/internal/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m) }
