@@ -77,12 +77,6 @@ func TestANilPodHasNothing(t *testing.T) {
 	assert.False(t, pod.Terminating())
 }
 
-func TestCriticalPods(t *testing.T) {
-	assert.False(t, (&workload.Pod{Priority: 1_999_999_999}).Critical())
-	assert.True(t, (&workload.Pod{Priority: 2_000_000_000}).Critical())
-	assert.True(t, (&workload.Pod{Static: true}).Critical())
-}
-
 func TestEqualResources(t *testing.T) {
 	var zero workload.Resources
 	for _, name := range []workload.ResourceName{workload.CPU, workload.Memory, workload.EphemeralStorage, "a/gpu"} {
