@@ -27,6 +27,7 @@ func TestController(t *testing.T) {
 	t.Run("Deployment", o.testDeployment)
 	t.Run("Validation", o.testValidation)
 	t.Run("Samples", o.testSamples)
+	t.Run("SlowStart", o.testSlowStart)
 	t.Run("Waves", o.testWaves)
 	t.Run("MemorySurvivesRestart", o.testMemorySurvivesRestart)
 	t.Run("Quota", o.testQuota)
@@ -127,5 +128,5 @@ func (o *operator) testMemorySurvivesRestart(t *testing.T) {
 	p.config.BufferMin, p.config.BufferMax = 1, 1
 	p.awaitSettled(t, 0)
 	p.markEnd(t)
-	assert.Equal(t, tally{Created: 4, Trimmed: 3}, auditOf(p.history(t), 4).tally)
+	assert.Equal(t, tally{Created: 4, Trimmed: 3}, p.close(t))
 }

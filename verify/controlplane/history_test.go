@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +42,15 @@ func (p *warmPool) history(t *testing.T) []write {
 	writes = append(writes, p.replay(t, p.resource("podclaims"))...)
 	slices.SortFunc(writes, func(a, b write) int { return cmp.Compare(a.revision, b.revision) })
 	return slices.DeleteFunc(writes, func(w write) bool { return w.revision > p.end })
+}
+
+// close deletes the pool, whose storm would slow later tests, and audits its history.
+func (p *warmPool) close(t *testing.T) tally {
+	t.Helper()
+	require.NoError(t, p.resource("warmpools").Delete(t.Context(), p.name, metav1.DeleteOptions{}))
+	a := auditOf(p.history(t), p.config.PoolMax)
+	assert.Empty(t, a.violations, p.name)
+	return a.tally
 }
 
 func (p *warmPool) replay(t *testing.T, resource dynamic.ResourceInterface) (writes []write) {

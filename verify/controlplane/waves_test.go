@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/setpoint/setpoint/pool"
 	"github.com/setpoint/setpoint/sim"
@@ -59,25 +58,24 @@ func (o *operator) testWaves(t *testing.T) {
 	}
 	setBack := play(t, trials)
 	for _, trial := range trials {
-		trial.measure(t)
+		trial.measured = trial.close(t)
+		trial.measured.Created -= int64(trial.config.PoolMin) // the simulation starts with these
 	}
 	t.Logf("the load was set back by %v; above 0s, this machine is too busy for a fair comparison\n%s", setBack.Round(time.Millisecond), comparison(trials))
 
-	// How much Legacy trims depends on how fast its rounds follow each other, and
-	// so on the machine. With a budget of 100% it trims on a slow one too.
-	var legacy tally
 	for _, trial := range trials {
-		if trial.config.Policy == pool.Legacy {
-			assert.Positive(t, trial.simulated.TrimmedWhileWaiting, trial.name)
-			legacy.TrimmedWhileWaiting += trial.measured.TrimmedWhileWaiting
-			legacy.TrimmedStarting += trial.measured.TrimmedStarting
-		} else {
+		if trial.config.Policy == pool.Steady {
 			assert.Zero(t, trial.measured.TrimmedWhileWaiting, trial.name)
 			assert.Zero(t, trial.measured.TrimmedStarting, trial.name)
+			continue
+		}
+		assert.Positive(t, trial.simulated.TrimmedWhileWaiting, trial.name)
+		// Legacy's trims need several rounds between two waves. On a machine that
+		// is too busy for that, testSlowStart still shows them.
+		if setBack == 0 {
+			assert.Positive(t, trial.measured.TrimmedWhileWaiting, trial.name)
 		}
 	}
-	assert.Positive(t, legacy.TrimmedWhileWaiting)
-	assert.Positive(t, legacy.TrimmedStarting)
 }
 
 type step struct {
@@ -118,15 +116,6 @@ func (tr *trial) steps(t *testing.T, offset time.Duration) (steps []step) {
 			step{at + tr.scenario.Timeout, func() { tr.giveUp(t, names...) }})
 	}
 	return append(steps, step{offset + tr.scenario.Duration, func() { tr.markEnd(t) }})
-}
-
-// measure also deletes the pool, whose storm would slow the tests after it.
-func (tr *trial) measure(t *testing.T) {
-	require.NoError(t, tr.resource("warmpools").Delete(t.Context(), tr.name, metav1.DeleteOptions{}))
-	a := auditOf(tr.history(t), tr.config.PoolMax)
-	assert.Empty(t, a.violations, tr.name)
-	tr.measured = a.tally
-	tr.measured.Created -= int64(tr.config.PoolMin) // the simulation starts with these
 }
 
 func simulate(t *testing.T, scenario sim.PoolScenario) tally {
