@@ -26,6 +26,7 @@ func TestReplicas(t *testing.T) {
 		{100, 101, 100, hpa.Tolerance{Up: some(0.0)}, 101},
 		{100, 95, 100, hpa.Tolerance{Up: some(0.0)}, 100},
 		{100, 50, 100, hpa.Tolerance{Down: some(0.5)}, 100},
+		{2, 1, 0.5, hpa.Tolerance{}, 4},
 		{5, 0, 60, hpa.Tolerance{}, 0},
 		{5, -60, 60, hpa.Tolerance{}, 0},
 		{5, 1e300, 1, hpa.Tolerance{}, math.MaxInt32},
@@ -48,6 +49,7 @@ func TestBand(t *testing.T) {
 		{hpa.Spec{}, cpuAt(60), 54 * hpa.Percent, 66 * hpa.Percent},
 		{hpa.Spec{}, cpuAt(95), 86 * hpa.Percent, 104 * hpa.Percent},
 		{hpa.Spec{}, queue, 900, 1100},
+		{hpa.Spec{}, hpa.Metric{Source: hpa.Pods, Name: "load", Type: hpa.AverageValue, Target: 10}, 9, 11},
 		{lopsided, cpuAt(60), 0, 60 * hpa.Percent},
 		{hpa.Spec{Controller: hpa.Controller{Tolerance: some(1.0)}}, huge, 0, workload.MaxQuantity},
 		{hpa.Spec{}, hpa.Metric{Target: 1000}, 0, 0},
@@ -125,6 +127,7 @@ func TestFormat(t *testing.T) {
 		{queue, 0, "0"},
 		{queue, 100_000, "100"},
 		{queue, -1, "-0.001"},
+		{queue, -999, "-0.999"},
 		{queue, -1000, "-1"},
 		{queue, -12_500, "-12.5"},
 	} {

@@ -238,6 +238,30 @@ func TestThresholds(t *testing.T) {
 	}
 }
 
+func TestThresholdsOfTotalsDuringARollout(t *testing.T) {
+	lag := hpa.Metric{Source: hpa.External, Name: "lag", Type: hpa.Value, Target: 10 * workload.Unit}
+	for _, c := range []struct {
+		metric        hpa.Metric
+		status, ready int32
+		down, up      workload.Optional[workload.Quantity]
+	}{
+		// A total per pod asks for 5 from 4.001 on, although that is far below the target on 8 pods.
+		{queue, 8, 8, some[workload.Quantity](3000), some[workload.Quantity](4001)},
+		{lag, 8, 8, some[workload.Quantity](3750), some[workload.Quantity](11_001)},
+		{lag, 4, 0, some[workload.Quantity](8999), workload.Optional[workload.Quantity]{}},
+	} {
+		observation := hpa.Observation{Replicas: 4, StatusReplicas: some(c.status), ReadyReplicas: some(c.ready), Readings: []hpa.Reading{value(1)}}
+		proposal := firstSync(t, hpa.Spec{MaxReplicas: 9, Metrics: []hpa.Metric{c.metric}}, observation).Proposals()[0]
+		assert.Equal(t, c.down, optional(proposal.ScaleDownAt()), c.metric)
+		assert.Equal(t, c.up, optional(proposal.ScaleUpAt()), c.metric)
+	}
+}
+
+func TestATotalPerPodIsMeasuredOnTheStatus(t *testing.T) {
+	observation := hpa.Observation{Replicas: 4, StatusReplicas: some[int32](6), ReadyReplicas: some[int32](1), Readings: []hpa.Reading{value(1)}}
+	assert.Equal(t, hpa.PodCounts{Measured: 6}, firstSync(t, queueSpec(nil), observation).Proposals()[0].Pods)
+}
+
 func optional(value workload.Quantity, ok bool) workload.Optional[workload.Quantity] {
 	if !ok {
 		return workload.Optional[workload.Quantity]{}

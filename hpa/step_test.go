@@ -88,6 +88,23 @@ func TestAChangeIsForgottenWhenItsSlotIsReused(t *testing.T) {
 	}
 }
 
+func TestAnOutdatedChangeStaysSoWhenThePeriodGrows(t *testing.T) {
+	a := autoscaler{t: t, spec: queueSpec(&hpa.Behavior{ScaleUp: hpa.Rules{Policies: podsPer(100, 15)}}), replicas: 10}
+	assert.Equal(t, []int32{15, 16}, a.replay(5, 15, 16))
+	a.syncAt(60, value(17)) // outdates the rises of 5 and 1, and overwrites the second
+	a.spec.Behavior.ScaleUp.Policies = podsPer(100, 600)
+	a.syncAt(61, value(18)) // overwrites the first
+	assert.Equal(t, int32(116), a.syncAt(62, value(999)).Replicas, "the period seems to have begun at 16")
+}
+
+func TestALimitThatLandsOnTheRecommendationIsNotTheReason(t *testing.T) {
+	a := autoscaler{t: t, spec: queueSpec(nil), replicas: 2}
+	a.syncAt(0, value(50))
+	decision := a.syncAt(15, value(8))
+	assert.Equal(t, hpa.ScaleUpLimit, decision.Conditions.ScalingLimited.Reason)
+	assert.Equal(t, hpa.AboveTarget, decision.Reason)
+}
+
 func TestAnExpiredProposalReturnsWhenTheWindowGrows(t *testing.T) {
 	a := autoscaler{t: t, spec: queueSpec(&hpa.Behavior{ScaleDown: hpa.Rules{Window: some(seconds(10))}}), replicas: 9}
 	assert.Equal(t, []int32{9, 5}, a.replay(60, 7, 5))

@@ -159,7 +159,7 @@ func spreadConstraint(s *corev1.TopologySpreadConstraint) (workload.SpreadConstr
 // hostPorts leaves out plain init containers, whose ports the scheduler ignores.
 func hostPorts(spec *corev1.PodSpec) (ports []workload.HostPort, err error) {
 	for i := range spec.InitContainers {
-		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+		if c := &spec.InitContainers[i]; isSidecar(c) {
 			if ports, err = appendHostPorts(ports, c.Ports, spec.HostNetwork); err != nil {
 				return nil, invalid.Within(fmt.Sprintf("initContainers[%d]", i), err)
 			}

@@ -15,8 +15,7 @@ func convertPodResources(dst *workload.Pod, pod *corev1.Pod) (err error) {
 		return err
 	}
 	for i := range dst.InitContainers {
-		policy := pod.Spec.InitContainers[i].RestartPolicy
-		dst.InitContainers[i].Sidecar = policy != nil && *policy == corev1.ContainerRestartPolicyAlways
+		dst.InitContainers[i].Sidecar = isSidecar(&pod.Spec.InitContainers[i])
 	}
 	if dst.Containers, err = containers("spec.containers", pod.Spec.Containers); err != nil {
 		return err

@@ -137,10 +137,16 @@ func TestHPAToleranceIsReadAsStored(t *testing.T) {
 }
 
 func TestHPAV2RefusesABrokenAnnotation(t *testing.T) {
-	_, err := kube.HPAV2(&autoscalingv1.HorizontalPodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"autoscaling.alpha.kubernetes.io/behavior": "{"}},
-	})
-	assert.EqualError(t, err, "metadata.annotations[autoscaling.alpha.kubernetes.io/behavior]: unexpected end of JSON input")
+	for text, problem := range map[string]string{
+		`{`: "unexpected end of JSON input",
+		`{"ScaleUp":{"Tolerance":"1e-999999999"}}`: "has a number with an exponent beyond 999",
+		`{"ScaleUp":{"Tolerance":1e-999999999}}`:   "has a number with an exponent beyond 999",
+	} {
+		_, err := kube.HPAV2(&autoscalingv1.HorizontalPodAutoscaler{
+			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"autoscaling.alpha.kubernetes.io/behavior": text}},
+		})
+		assert.EqualError(t, err, "metadata.annotations[autoscaling.alpha.kubernetes.io/behavior]: "+problem)
+	}
 }
 
 func FuzzHPAV2(f *testing.F) {

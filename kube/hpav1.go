@@ -2,6 +2,8 @@ package kube
 
 import (
 	"encoding/json"
+	"errors"
+	"regexp"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -72,7 +74,7 @@ func takeHPAAnnotations(dst *autoscalingv2.HorizontalPodAutoscaler) error {
 	} {
 		key := hpaAnnotationPrefix + annotation.name
 		if text, ok := dst.Annotations[key]; ok {
-			if err := json.Unmarshal([]byte(text), annotation.into); err != nil {
+			if err := decodeAnnotation(text, annotation.into); err != nil {
 				return invalid.Within("metadata.annotations["+key+"]", err)
 			}
 			delete(dst.Annotations, key)
@@ -88,6 +90,17 @@ func takeHPAAnnotations(dst *autoscalingv2.HorizontalPodAutoscaler) error {
 		dst.Spec.Behavior = &behavior
 	}
 	return nil
+}
+
+// slowNumber matches a JSON value whose decoding as a quantity would take minutes.
+var slowNumber = regexp.MustCompile(`[\s":][-+]?[\d.]*[eE][-+]?0*[1-9]\d{3,}[\s",}]`)
+
+// decodeAnnotation takes a pointer for [json.Unmarshal], hence any.
+func decodeAnnotation(text string, into any) error {
+	if slowNumber.MatchString(text) {
+		return errors.New("has a number with an exponent beyond 999")
+	}
+	return json.Unmarshal([]byte(text), into)
 }
 
 func v2Target(utilization *int32, average, value *resource.Quantity) autoscalingv2.MetricTarget {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/hpa"
 	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/internal/invalid"
 	"github.com/setpoint/setpoint/kube"
 	"github.com/setpoint/setpoint/workload"
 )
@@ -83,6 +84,9 @@ func (a *app) explainHPAs(name string, controller hpa.Controller) ([]hpaExplanat
 func (d *hpaDump) explain(c *hpaCase, controller hpa.Controller, now time.Time) (_ hpaExplanation, err error) {
 	if c.spec, err = kube.HPASpec(c.HorizontalPodAutoscaler); err != nil {
 		return hpaExplanation{}, err
+	}
+	if target := c.target(); target.kind == "" || target.Name == "" {
+		return hpaExplanation{}, invalid.Field("spec.scaleTargetRef", "needs a kind and a name")
 	}
 	c.spec.Controller = controller
 	observation, err := d.observe(c)
