@@ -56,7 +56,7 @@ type Config struct {
 	UnseenTimeout workload.Optional[time.Duration]
 
 	// ScaleInDelay is how long the Ready buffer must stay above the band, with
-	// no request waiting, before Steady trims it. Default 5m.
+	// no request waiting, before Steady trims it. Default 2m.
 	ScaleInDelay workload.Optional[time.Duration]
 	// Memory is how slowly Steady's wanted buffer moves: it falls by one pod
 	// for each Memory that a Ready pod stands idle. Zero turns the memory off.
@@ -80,7 +80,7 @@ func (c *Config) maxUnavailable() workload.CountOrPercent {
 	return c.MaxUnavailable.Or(workload.Percent(25))
 }
 func (c *Config) unseenTimeout() time.Duration { return c.UnseenTimeout.Or(5 * time.Minute) }
-func (c *Config) scaleInDelay() time.Duration  { return c.ScaleInDelay.Or(5 * time.Minute) }
+func (c *Config) scaleInDelay() time.Duration  { return c.ScaleInDelay.Or(2 * time.Minute) }
 func (c *Config) memory() time.Duration        { return c.Memory.Or(5 * time.Minute) }
 func (c *Config) waitCost() int32              { return c.WaitCost.Or(10) }
 func (c *Config) readyDeadline() time.Duration { return c.ReadyDeadline.Or(10 * time.Minute) }

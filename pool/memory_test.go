@@ -102,12 +102,12 @@ func TestAnotherPolicyDropsTheMemory(t *testing.T) {
 func TestScaleInDelay(t *testing.T) {
 	c := newController(t, medium(pool.Steady))
 	above := pool.Counts{Ready: 55}
-	assert.Equal(t, 5*time.Minute, c.after(0, above).RequeueAfter)
+	assert.Equal(t, 2*time.Minute, c.after(0, above).RequeueAfter)
 
-	c.after(4*time.Minute, pool.Counts{Ready: 40})
-	assert.Equal(t, 5*time.Minute, c.after(time.Minute, above).RequeueAfter, "a dip into the band starts it anew")
+	c.after(time.Minute, pool.Counts{Ready: 40})
+	assert.Equal(t, 2*time.Minute, c.after(time.Minute, above).RequeueAfter, "a dip into the band starts it anew")
 
-	almost := c.after(5*time.Minute-time.Millisecond, above)
+	almost := c.after(2*time.Minute-time.Millisecond, above)
 	assert.Equal(t, pool.ScaleInDelayed, almost.Reason)
 	assert.Equal(t, time.Millisecond, almost.RequeueAfter)
 	assert.EqualValues(t, 10, c.after(time.Millisecond, above).Trim)
@@ -122,7 +122,7 @@ func TestScaleInDelay(t *testing.T) {
 func TestTimeRunningBackwardsIsNoTime(t *testing.T) {
 	c := newController(t, medium(pool.Steady))
 	c.after(0, pool.Counts{Ready: 55})
-	assert.Equal(t, 5*time.Minute, c.after(-time.Hour, pool.Counts{Ready: 55}).RequeueAfter)
+	assert.Equal(t, 2*time.Minute, c.after(-time.Hour, pool.Counts{Ready: 55}).RequeueAfter)
 
 	c = newController(t, medium(pool.Steady))
 	c.after(0, pool.Counts{Waiting: 3})

@@ -38,7 +38,7 @@ func TestStateOfVersion1Opens(t *testing.T) {
 	c := &controller{t: t, config: medium(pool.Steady), state: state, now: noon}
 	assert.EqualValues(t, 10+10-5, c.after(0, pool.Counts{}).WantedBuffer)
 	c.state = state
-	assert.Equal(t, 3*time.Minute+250*time.Millisecond, c.after(0, pool.Counts{Ready: 50}).RequeueAfter)
+	assert.Equal(t, 250*time.Millisecond, c.after(0, pool.Counts{Ready: 50}).RequeueAfter)
 }
 
 func TestFreshStateIsOnlyAVersion(t *testing.T) {

@@ -15,7 +15,9 @@ func decideSteady(c Config, n Counts, past recall) Decision {
 	starting := n.Starting + n.UnseenCreates
 	schedulable := n.Allocated + n.Ready + starting
 
-	lowestBuffer := c.BufferMin + clamp(past.reserve, 0, c.BufferMax-c.BufferMin)
+	// The requests that wait now show by how much the buffer fell short, before
+	// the reserve has had time to learn it.
+	lowestBuffer := c.BufferMin + min(max(past.reserve, n.Waiting), c.BufferMax-c.BufferMin)
 	wantedBuffer := clamp(n.Ready, lowestBuffer, c.BufferMax)
 
 	d := sized(c, n.Allocated, n.Waiting, n.Ready, wantedBuffer, schedulable+n.Recycling+n.Evicting+n.Terminating)

@@ -54,7 +54,7 @@ func poolSizeFlags(cmd *cobra.Command, e *edits[pool.Config]) {
 }
 
 func scaleInDelayFlag(cmd *cobra.Command, e *edits[pool.Config]) {
-	editFlag(cmd, e, "scale-in-delay", "steady: the `time` that a surplus must last before it is trimmed (default 5m)", scenario.ParseDuration,
+	editFlag(cmd, e, "scale-in-delay", "steady: the `time` that a surplus must last before it is trimmed (default 2m)", scenario.ParseDuration,
 		func(c *pool.Config, d time.Duration) { c.ScaleInDelay = workload.Some(d) })
 }
 
