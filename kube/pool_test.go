@@ -42,7 +42,7 @@ func ExamplePoolPods() {
 	fmt.Println(plan)
 	fmt.Println("changed:", !state.Equal(pool.State{}))
 	// Output:
-	// desired 16, create 3: maxUnavailable lets only 4 be starting at once
+	// desired 21, create 5: maxUnavailable lets only 6 be starting at once
 	// changed: true
 }
 

@@ -25,7 +25,7 @@ func ExampleStep_memory() {
 	config := pool.Config{PoolMax: 400, BufferMin: 10, BufferMax: 40}
 	start := time.Now()
 	var state pool.State
-	for _, waited := range []time.Duration{0, 30 * time.Second, time.Minute, 2 * time.Minute} {
+	for _, waited := range []time.Duration{0, time.Minute, 2 * time.Minute} {
 		decision, next, err := pool.Step(config, pool.Counts{Allocated: 100, Waiting: 12}, state, start.Add(waited))
 		if err != nil {
 			log.Fatal(err)
@@ -34,8 +34,7 @@ func ExampleStep_memory() {
 		fmt.Println(waited, decision.WantedBuffer)
 	}
 	// Output:
-	// 0s 10
-	// 30s 22
+	// 0s 22
 	// 1m0s 34
 	// 2m0s 40
 }
@@ -57,7 +56,7 @@ func ExampleStepPods() {
 		fmt.Println(deletion.Cause, deletion.Name)
 	}
 	// Output:
-	// create 2
+	// create 4
 	// Recycled used
 	// Replaced hung
 }

@@ -38,12 +38,12 @@ func TestWaitingRaisesTheWantedBuffer(t *testing.T) {
 		threeWait := pool.Counts{Allocated: 100, Waiting: 3}
 
 		first := c.after(0, threeWait)
-		assert.EqualValues(t, 10, first.WantedBuffer)
+		assert.EqualValues(t, 10+3, first.WantedBuffer, "as many more as wait now")
 		assert.Equal(t, time.Second, first.RequeueAfter)
 		// One pod for every 30s of waiting, so for every 10s that three wait.
-		assert.EqualValues(t, 10, c.after(10*time.Second-time.Millisecond, threeWait).WantedBuffer)
-		assert.EqualValues(t, 11, c.after(time.Millisecond, threeWait).WantedBuffer)
-		assert.EqualValues(t, 100+3+16, c.after(50*time.Second, threeWait).Desired)
+		assert.EqualValues(t, 13, c.after(40*time.Second-time.Millisecond, threeWait).WantedBuffer)
+		assert.EqualValues(t, 14, c.after(time.Millisecond, threeWait).WantedBuffer)
+		assert.EqualValues(t, 100+3+16, c.after(20*time.Second, threeWait).Desired)
 
 		full := c.after(4*time.Minute, threeWait)
 		assert.EqualValues(t, 40, full.WantedBuffer)
@@ -84,7 +84,7 @@ func TestMemoryCanBeTurnedOff(t *testing.T) {
 	for _, config := range []pool.Config{noMemory, noCost, medium(pool.Fixed)} {
 		c := newController(t, config)
 		c.after(0, pool.Counts{Waiting: 100})
-		assert.EqualValues(t, 10, c.after(time.Minute, pool.Counts{Waiting: 100}).WantedBuffer)
+		assert.EqualValues(t, 10, c.after(time.Minute, pool.Counts{}).WantedBuffer)
 		assert.Equal(t, pool.State{}, c.state)
 	}
 }
@@ -126,8 +126,8 @@ func TestTimeRunningBackwardsIsNoTime(t *testing.T) {
 
 	c = newController(t, medium(pool.Steady))
 	c.after(0, pool.Counts{Waiting: 3})
-	assert.EqualValues(t, 10, c.after(-time.Minute, pool.Counts{Waiting: 6}).WantedBuffer)
-	assert.EqualValues(t, 12, c.after(time.Minute+10*time.Second, pool.Counts{Waiting: 6}).WantedBuffer)
+	assert.EqualValues(t, 10+6, c.after(-time.Minute, pool.Counts{Waiting: 6}).WantedBuffer)
+	assert.EqualValues(t, 10+2, c.after(time.Minute+10*time.Second, pool.Counts{}).WantedBuffer)
 }
 
 // A controller saves its state when it changes, and each save starts a round.

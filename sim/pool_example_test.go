@@ -28,7 +28,7 @@ func ExampleRunPool() {
 	}
 	// Output:
 	// fixed: 590 timed out, 33330 idle pod-seconds
-	// steady: 203 timed out, 105810 idle pod-seconds
+	// steady: 201 timed out, 104751 idle pod-seconds
 }
 
 func ExamplePoolAtEqualCost() {
