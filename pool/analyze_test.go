@@ -29,7 +29,7 @@ func TestAnalyze(t *testing.T) {
 	assert.Equal(t, pool.Analysis{SafeBufferMax: 10}, small)
 	assert.Equal(t, "the legacy policy can never eat itself", small.String())
 
-	huge := analyze(t, withBudget(pool.Config{PoolMax: math.MaxInt32, BufferMax: math.MaxInt32 - 1}, workload.Percent(200)))
+	huge := analyze(t, withBudget(pool.Config{PoolMax: math.MaxInt32, BufferMin: 1, BufferMax: math.MaxInt32 - 1}, workload.Percent(200)))
 	assert.True(t, huge.CanEatItself)
 	assert.EqualValues(t, math.MaxInt32, huge.SafeBufferMax)
 

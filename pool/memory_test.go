@@ -89,6 +89,12 @@ func TestMemoryCanBeTurnedOff(t *testing.T) {
 	}
 }
 
+func TestTheSlowestGrowthStillAsksForARound(t *testing.T) {
+	c := newController(t, medium(pool.Steady))
+	assert.Equal(t, time.Second, c.after(0, pool.Counts{Waiting: 1, Ready: 9}).RequeueAfter)
+	assert.Equal(t, 5*time.Second, c.after(0, pool.Counts{Waiting: 1, Ready: 10}).RequeueAfter)
+}
+
 func TestAnotherPolicyDropsTheMemory(t *testing.T) {
 	for _, counts := range []pool.Counts{{Waiting: 100}, {Ready: 100}} {
 		c := newController(t, medium(pool.Steady))

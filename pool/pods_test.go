@@ -62,13 +62,14 @@ func keeping(policy pool.Policy, pods int32) pool.Config {
 func TestPodsAreCounted(t *testing.T) {
 	plan, _, err := pool.StepPods(medium(pool.Steady), pool.Observation{Waiting: 9, Pods: []pool.Pod{
 		ready("a", time.Hour), starting("b", time.Minute), starting("c", time.Hour), ended(ready("d", 0)),
-		used(pool.Allocated, ready("e", 0)), used(pool.Allocated, ready("f", 0)), used(pool.Allocated, starting("g", time.Hour)),
+		used(pool.Allocated, ready("e", 0)), used(pool.Allocated, ready("f", 0)), used(pool.Allocated, ready("l", 0)),
+		used(pool.Allocated, starting("g", time.Hour)),
 		used(pool.Recycling, ended(ready("h", 0))), used(pool.Evicting, ready("i", 0)),
 		terminating(used(pool.Allocated, ready("j", 0))), terminating(used(pool.Evicting, ready("k", 0))),
 	}}, pool.State{}, noon)
 	require.NoError(t, err)
 	assert.Equal(t, pool.Counts{
-		Allocated: 3, Waiting: 9, Ready: 1, Starting: 3, Recycling: 1, Evicting: 1, Terminating: 2, AllocatedNotReady: 2, Overdue: 2,
+		Allocated: 4, Waiting: 9, Ready: 1, Starting: 3, Recycling: 1, Evicting: 1, Terminating: 2, AllocatedNotReady: 2, Overdue: 2,
 	}, plan.Counts)
 }
 

@@ -110,6 +110,8 @@ func TestFixed(t *testing.T) {
 			"desired 115, trim 15 (15 starting): the pool is above its desired size"},
 		{"above the band it goes to the top", fixed, pool.Counts{Allocated: 100, Ready: 45, Starting: 2},
 			"desired 140, trim 7 (2 starting): the pool is above its desired size"},
+		{"one starting pod too many", fixed, pool.Counts{Ready: 20, Starting: 1},
+			"desired 20, trim 1 (1 starting): the pool is above its desired size"},
 		{"the budget caps a trim", fixed, pool.Counts{Ready: 100},
 			"desired 40, trim 10: maxUnavailable lets a round delete only 10"},
 		{"recycling comes first, eviction is apart", fixed, pool.Counts{Recycling: 8, Evicting: 30, Ready: 100},
@@ -165,6 +167,8 @@ func TestSteady(t *testing.T) {
 			"desired 418, shed 4, replace 2: the pool is above poolMax"},
 		{"allocated pods are never shed", steady, pool.Counts{Allocated: 500, Ready: 2, Starting: 1},
 			"desired 510, shed 3: the pool is above poolMax"},
+		{"one pod too many", steady, pool.Counts{Allocated: 400, Ready: 1},
+			"desired 410, shed 1: the pool is above poolMax"},
 		{"shedding keeps to the budget", steady, pool.Counts{Ready: 500, Recycling: 3},
 			"desired 40, recycle 3, shed 7: the pool is above poolMax"},
 	})

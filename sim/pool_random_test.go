@@ -102,8 +102,8 @@ func (s *poolScore) String() string {
 		float64(s.steadyTimedOut)/float64(s.equalCostTimedOut), s.winsAtEqualCost, s.lossesAtEqualCost)
 }
 
-// TestPoolRandomScenarios checks Steady on loads that played no part in its
-// design. With SETPOINT_LONG=1 and -v it prints the table in docs/simulation-pool.md.
+// TestPoolRandomScenarios checks Steady on pools and loads of many kinds.
+// With SETPOINT_LONG=1 and -v it prints the table in docs/simulation-pool.md.
 func TestPoolRandomScenarios(t *testing.T) {
 	scenarios := uint64(12)
 	if os.Getenv("SETPOINT_LONG") != "" {

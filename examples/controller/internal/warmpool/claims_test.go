@@ -22,9 +22,9 @@ func TestOldestClaimsAreServedFirst(t *testing.T) {
 	assert.Equal(t, v1alpha1.PodClaimStatus{Phase: v1alpha1.ClaimBound, PodName: ready[0]}, f.claimStatus("c"))
 	assert.Equal(t, v1alpha1.PodClaimStatus{Phase: v1alpha1.ClaimBound, PodName: ready[1]}, f.claimStatus("b"))
 	assert.Equal(t, v1alpha1.PodClaimStatus{Phase: v1alpha1.ClaimWaiting}, f.claimStatus("a"))
-	assert.Equal(t, map[string]int{"c": 1, "b": 1, "pool": 3}, f.owners())
+	assert.Equal(t, map[string]int{"c": 1, "b": 1, "pool": 4}, f.owners())
 	status := f.pool().Status
-	assert.Equal(t, []int32{2, 1, 5}, []int32{status.Allocated, status.Waiting, status.Desired})
+	assert.Equal(t, []int32{2, 1, 6}, []int32{status.Allocated, status.Waiting, status.Desired})
 
 	f.round()
 	assert.Equal(t, v1alpha1.ClaimWaiting, f.claimStatus("a").Phase, "a pod that is not Ready was handed out")

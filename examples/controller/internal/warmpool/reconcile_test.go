@@ -54,7 +54,7 @@ func TestScaleInDelayOutlivesTheProcess(t *testing.T) {
 // Two pods are claimed and a third claim waits, so Legacy wants 2 + 1 + 3 pods.
 // Its buffer of 4 is then in the band, so it wants one more, and trims that again.
 func TestPolicyDecidesWhetherStartingPodsAreTrimmed(t *testing.T) {
-	for policy, want := range map[string][]int{"legacy": {6, 7, 6, 7}, "steady": {5, 5, 5, 5}} {
+	for policy, want := range map[string][]int{"legacy": {6, 7, 6, 7}, "steady": {6, 6, 6, 6}} {
 		f := newWarmFixture(t)
 		f.editSpec(func(s *v1alpha1.WarmPoolSpec) { s.Policy = policy })
 		f.claim("a", "b", "c")
