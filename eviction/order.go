@@ -180,11 +180,11 @@ func (p Place) String() string {
 	case p.Reason == NoStats:
 		text = "has no stats"
 	case p.measure == processes:
-		text = "runs " + usage + " processes"
+		text = "runs " + counted(p.Usage, "process", "processes")
 	case p.measure == inodes && request > 0:
-		text = fmt.Sprintf("uses %s inodes and requests %s of disk", usage, diskBytes.format(request))
+		text = fmt.Sprintf("uses %s and requests %s of disk", counted(p.Usage, "inode", "inodes"), diskBytes.format(request))
 	case p.measure == inodes:
-		text = "uses " + usage + " inodes"
+		text = "uses " + counted(p.Usage, "inode", "inodes")
 	case request == 0:
 		text = "uses " + usage + " with no request"
 	case p.Reason == AboveRequest:
@@ -193,6 +193,13 @@ func (p Place) String() string {
 		text = fmt.Sprintf("uses %s, within its request of %s", usage, p.measure.format(request))
 	}
 	return fmt.Sprintf("%s; priority %d", text, p.key.priority)
+}
+
+func counted(count int64, one, many string) string {
+	if count == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(count, " ", many)
 }
 
 // Relief is what it takes to make up a shortfall.

@@ -83,7 +83,8 @@ func TestOrderForInodes(t *testing.T) {
 			"low-within WithinRequest: uses 0 inodes and requests 100 of disk; priority -5",
 		}, lines(orderOf(t, signal, mixedPods...)), signal)
 	}
-	assert.Equal(t, eviction.AboveRequest, orderOf(t, eviction.NodeFSInodesFree, candidate("one", 0, 9, using(1)))[0].Reason)
+	assert.Equal(t, []string{"one AboveRequest: uses 1 inode and requests 1Ki of disk; priority 0"},
+		lines(orderOf(t, eviction.NodeFSInodesFree, candidate("one", 0, 1024, using(1)))))
 }
 
 func TestOrderForPIDs(t *testing.T) {
@@ -97,6 +98,7 @@ func TestOrderForPIDs(t *testing.T) {
 		"high-unknown NoStats: has no stats; priority 10",
 		"high-above ByPriority: runs 1000 processes; priority 10",
 	}, lines(orderOf(t, eviction.PIDAvailable, mixedPods...)))
+	assert.Equal(t, "runs 1 process; priority 0", orderOf(t, eviction.PIDAvailable, candidate("one", 0, 0, using(1)))[0].String())
 }
 
 func TestWhatEachDiskHolds(t *testing.T) {

@@ -31,7 +31,6 @@ memory.available<100Mi and nodefs.available<10%.`,
 			return a.printAllocatable(total, &kubelet)
 		},
 	}
-	cmd.Flags().SortFlags = false
 	pairsFlag(cmd, &total, "capacity", "=", "the node's `resources`, such as cpu=2,memory=4Gi,ephemeral-storage=100Gi,hugepages-2Mi=256Mi")
 	pairsFlag(cmd, &kubelet.KubeReserved, "kube-reserved", "=", "the `resources` kept for the kubelet and the runtime, such as cpu=100m,memory=1Gi")
 	pairsFlag(cmd, &kubelet.SystemReserved, "system-reserved", "=", "the `resources` kept for the operating system")

@@ -38,7 +38,6 @@ Usage comes from the kubelet's stats summary. The --eviction flags are the kubel
 			return a.printEviction(args[0], &o)
 		},
 	}
-	cmd.Flags().SortFlags = false
 	a.fileFlag(cmd, "Pods and the node's stats summary")
 	cmd.Flags().StringVar(&o.signal, "signal", string(eviction.MemoryAvailable),
 		"the `signal` that runs low: memory.available, allocatableMemory.available, pid.available, or nodefs, imagefs or containerfs with .available or .inodesFree")
@@ -167,7 +166,7 @@ func (e *evictAnswer) describe(p *page) {
 	available, measured := e.available.Get()
 	switch format := e.Signal.Format; {
 	case e.Shortfall > 0 && e.Cleared:
-		p.line("To free %s of %s, the kubelet evicts the first %s, which frees %s.",
+		p.line("To free %s of %s, the kubelet evicts %s, which frees %s.",
 			format(e.Shortfall), e.Signal, plural(e.Victims, "pod"), format(e.Freed))
 	case e.Shortfall > 0:
 		p.line("Evicting every pod frees only %s of the %s that %s needs.", format(e.Freed), format(e.Shortfall), e.Signal)
