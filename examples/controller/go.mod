@@ -3,19 +3,16 @@ module github.com/setpoint/setpoint/examples/controller
 go 1.26.0
 
 require (
-	github.com/setpoint/setpoint v0.0.0
-	k8s.io/apiextensions-apiserver v0.37.2
-	sigs.k8s.io/controller-runtime v0.25.3
-)
-
-require (
 	github.com/go-logr/logr v1.4.3
 	github.com/prometheus/client_golang v1.24.0
+	github.com/setpoint/setpoint v0.0.0
 	github.com/stretchr/testify v1.11.1
 	k8s.io/api v0.37.2
+	k8s.io/apiextensions-apiserver v0.37.2
 	k8s.io/apimachinery v0.37.2
 	k8s.io/client-go v0.37.2
 	k8s.io/klog/v2 v2.140.0
+	sigs.k8s.io/controller-runtime v0.25.3
 	sigs.k8s.io/randfill v1.0.0
 	sigs.k8s.io/yaml v1.6.0
 )

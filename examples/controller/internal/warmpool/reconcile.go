@@ -39,12 +39,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	// The pool is read live, because an old copy of its state would repeat changes.
 	var warmPool v1alpha1.WarmPool
 	err := r.Live.Get(ctx, request.NamespacedName, &warmPool)
-	if client.IgnoreNotFound(err) != nil {
-		return ctrl.Result{}, err
-	}
-	if err != nil || warmPool.DeletionTimestamp != nil {
+	if apierrors.IsNotFound(err) || warmPool.DeletionTimestamp != nil {
 		r.Metrics.forget(request.NamespacedName) // the garbage collector deletes the idle pods
 		return ctrl.Result{}, nil
+	}
+	if err != nil {
+		return ctrl.Result{}, err
 	}
 
 	current := round{Reconciler: r, warmPool: &warmPool, saved: warmPool.DeepCopy().Status, now: r.Now()}
