@@ -2,6 +2,7 @@ package warmpool_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/setpoint/setpoint/examples/controller/api/v1alpha1"
+	"github.com/setpoint/setpoint/pool"
 )
 
 func TestStaleCacheCreatesNothingTwice(t *testing.T) {
@@ -81,13 +83,16 @@ func TestRefusedCreatesAreReportedAndOrderedAgain(t *testing.T) {
 	_, err := f.tryRound()
 	require.ErrorContains(t, err, "exceeded quota")
 	assert.Equal(t, 2, attempts)
+	var state pool.State
+	require.NoError(t, json.Unmarshal([]byte(f.pool().Status.State), &state))
+	assert.Len(t, state.AppendUnseen(nil), 1, "only the pod that was created is still expected")
 	assert.Equal(t, "True Forbidden", f.condition(v1alpha1.ConditionCreateRefused))
 	assert.Contains(t, f.takeEvents(), "Warning CreateRefused pods is forbidden: exceeded quota")
 
 	f.faults.Create = nil
 	f.round()
 	assert.Len(t, f.pods(), 4)
-	assert.Equal(t, "False BelowDesiredSize", f.condition(v1alpha1.ConditionSettled), "the refused pods were still expected")
+	assert.Equal(t, "False BelowDesiredSize", f.condition(v1alpha1.ConditionSettled))
 	assert.Empty(t, f.condition(v1alpha1.ConditionCreateRefused))
 }
 

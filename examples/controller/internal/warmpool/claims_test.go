@@ -55,6 +55,18 @@ func TestStaleCacheHandsNoPodOutTwice(t *testing.T) {
 	assert.NotEqual(t, used, f.claimStatus("b").PodName)
 }
 
+func TestHandOutSeenOnlyOnTheClaimCounts(t *testing.T) {
+	f := newWarmFixture(t)
+	f.freezePods()
+	f.claim("a")
+	f.round()
+	f.claim("b")
+	f.round()
+
+	assert.Equal(t, v1alpha1.ClaimBound, f.claimStatus("b").Phase)
+	assert.EqualValues(t, 2, f.pool().Status.Allocated)
+}
+
 func TestStaleCacheGivesNoClaimTwoPods(t *testing.T) {
 	f := newWarmFixture(t)
 	f.claim("a")
