@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -25,6 +26,20 @@ a\x1b[2J\n  1
 größe       20    \u202ex`+"\ufffd"+`
 tab\there
 `, out.String())
+}
+
+func TestStreamedJSONIsThatOfTheStandardLibrary(t *testing.T) {
+	for _, answer := range []map[string][]map[string][]int{
+		{"pods": {{"a": {1, 2}}, {}, nil}},
+		{"pods": {}},
+		{"pods": {{}}, "nodes": {{}}},
+	} {
+		want, err := json.MarshalIndent(answer, "", "  ")
+		require.NoError(t, err)
+		var out bytes.Buffer
+		require.NoError(t, (&app{stdout: &out, format: formatJSON}).print(answer, nil))
+		assert.Equal(t, string(want)+"\n", out.String())
+	}
 }
 
 func TestWarningsAreCapped(t *testing.T) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,14 +10,12 @@ import (
 )
 
 // print writes a command's result: answer under -o json, and otherwise what
-// describe puts on the page. Answer is whatever [json.Marshal] takes, hence any.
+// describe puts on the page. Answer is whatever encoding/json takes, hence any.
 func (a *app) print(answer any, describe func(*page)) error {
 	a.progress.clear()
 	out := bufio.NewWriter(a.stdout)
 	if a.format == formatJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(answer); err != nil {
+		if err := writeJSON(out, answer); err != nil {
 			return err
 		}
 	} else {
