@@ -125,6 +125,7 @@ func (s *Snapshot) addController(parts *controllerParts) error {
 	if err != nil {
 		return err
 	}
+	s.shared.shareController(&controller)
 	at := s.controllers.put(controllerKey{controller.Ref, controller.Kind}, controller, parts.meta.Name != "")
 	mark(&s.templatesToAdmit, at, parts.template.Spec.Priority == nil)
 	return nil

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"hash/maphash"
 	"maps"
 	"reflect"
 
@@ -13,6 +14,8 @@ import (
 type sharedParts struct {
 	lastOfOwner map[siblingKey]*replicaParts
 	texts       map[string]string
+	labelMaps   map[uint64]map[string]string // by a hash of their content
+	seed        maphash.Seed
 }
 
 type siblingKey struct {
@@ -31,6 +34,7 @@ type replicaParts struct {
 func (s *sharedParts) share(pod *workload.Pod) {
 	if s.lastOfOwner == nil {
 		s.lastOfOwner, s.texts = map[siblingKey]*replicaParts{}, map[string]string{}
+		s.labelMaps, s.seed = map[uint64]map[string]string{}, maphash.MakeSeed()
 	}
 	key := siblingKey{pod.Namespace, pod.Owner}
 	last := s.lastOfOwner[key]
@@ -50,7 +54,20 @@ func (s *sharedParts) share(pod *workload.Pod) {
 	shareIfEqual(&pod.InitContainers, &last.initContainers)
 	shareIfEqual(&pod.Containers, &last.containers)
 	shareIfEqual(&pod.PodLevel, &last.podLevel)
+	before := last.constraints
 	shareIfEqual(&pod.Constraints, &last.constraints)
+	if c := pod.Constraints; c != nil && c != before && len(c.NodeSelector) > 0 {
+		c.NodeSelector = s.labels(c.NodeSelector)
+	}
+}
+
+// shareController also lets the controller's pods share with its template.
+func (s *sharedParts) shareController(c *workload.Controller) {
+	s.share(&c.Template)
+	c.Namespace = c.Template.Namespace
+	if c.Selector != nil {
+		c.Selector.MatchLabels = s.labels(c.Selector.MatchLabels)
+	}
 }
 
 func shareIfEqual[T any](part, last *T) {
@@ -61,16 +78,24 @@ func shareIfEqual[T any](part, last *T) {
 	}
 }
 
-// labels shares the keys and values of maps that differ in a label or two, as
-// those of a StatefulSet's pods do.
+// labels returns an equal map that was seen before. Maps that differ in a label or two,
+// as those of a StatefulSet's pods do, still share their keys and values.
 func (s *sharedParts) labels(labels map[string]string) map[string]string {
 	if len(labels) == 0 {
 		return nil
+	}
+	var hash uint64
+	for key, value := range labels {
+		hash += maphash.Comparable(s.seed, [2]string{key, value})
+	}
+	if known := s.labelMaps[hash]; maps.Equal(known, labels) {
+		return known
 	}
 	shared := make(map[string]string, len(labels))
 	for key, value := range labels {
 		shared[s.text(key)] = s.text(value)
 	}
+	s.labelMaps[hash] = shared
 	return shared
 }
 
