@@ -53,7 +53,7 @@ func controllerPartsOf(object runtime.Object) (controllerParts, bool) {
 	case *appsv1.ReplicaSet:
 		return appParts(owners.ReplicaSet, &o.ObjectMeta, o.Spec.Replicas, o.Spec.Selector, &o.Spec.Template), true
 	case *appsv1.StatefulSet:
-		return appParts(owners.StatefulSet, &o.ObjectMeta, o.Spec.Replicas, o.Spec.Selector, &o.Spec.Template).
+		return appParts(owners.StatefulSet, &o.ObjectMeta, o.Spec.Replicas, o.Spec.Selector, withClaims(&o.Spec)).
 			rolling(statefulSetRollout(&o.Spec.UpdateStrategy)), true
 	case *appsv1.DaemonSet:
 		return appParts(owners.DaemonSet, &o.ObjectMeta, nil, o.Spec.Selector, &o.Spec.Template).

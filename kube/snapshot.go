@@ -70,17 +70,17 @@ func (s *Snapshot) Add(object runtime.Object) error {
 // The result shares memory with the Snapshot and is valid until the next Add.
 func (s *Snapshot) Cluster() *workload.Cluster {
 	for i := range s.podsToAdmit {
-		s.classes.admit(&s.pods.items[i])
+		s.classes.admit(s.pods.at(i))
 	}
 	for i := range s.templatesToAdmit {
-		s.classes.admit(&s.controllers.items[i].Template)
+		s.classes.admit(&s.controllers.at(i).Template)
 	}
 	return &workload.Cluster{
-		Nodes:       s.nodes.items,
-		Pods:        s.pods.items,
-		Controllers: s.controllers.items,
-		Budgets:     s.budgets.items,
-		Namespaces:  s.namespaces.items,
+		Nodes:       s.nodes.all(),
+		Pods:        s.pods.all(),
+		Controllers: s.controllers.all(),
+		Budgets:     s.budgets.all(),
+		Namespaces:  s.namespaces.all(),
 	}
 }
 
@@ -145,30 +145,6 @@ func mark(set *map[int]bool, position int, member bool) {
 		*set = map[int]bool{}
 	}
 	(*set)[position] = true
-}
-
-// keyedList is a list in which a later item replaces an earlier one of its key.
-type keyedList[K comparable, T any] struct {
-	items     []T
-	positions map[K]int
-}
-
-// put returns the item's position. An item that is not named, such as a
-// manifest with generateName, is new each time.
-func (l *keyedList[K, T]) put(key K, item T, named bool) int {
-	if at, found := l.positions[key]; found && named {
-		l.items[at] = item
-		return at
-	}
-	at := len(l.items)
-	l.items = append(l.items, item)
-	if named {
-		if l.positions == nil {
-			l.positions = map[K]int{}
-		}
-		l.positions[key] = at
-	}
-	return at
 }
 
 // priorityClasses does what the API server's Priority admission plugin does.

@@ -47,6 +47,10 @@ func TestSnapshotSharesWithoutChangingAnyPod(t *testing.T) {
 			want = append(want, converted)
 		}
 		require.NoError(t, snapshot.Add(object))
+		if len(want) == 100 {
+			assert.Len(t, snapshot.Cluster().Pods, 100, "adding goes on after a look")
+		}
+		require.NoError(t, snapshot.Add(object))
 	}
 	assert.Equal(t, want, snapshot.Cluster().Pods)
 }

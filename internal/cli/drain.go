@@ -58,12 +58,7 @@ emptyDir volumes), nor by pods that then stay Pending, unless a budget waits for
 them. The plan lists all of these. -n never hides a blocker.`,
 		Example: `  kubectl get nodes,pods,pdb,deploy,rs,sts -A -o json | setpoint drain node-a -f -
   setpoint drain node-a node-b -f cluster.json --require-room`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usageError(cmd, "name the node to drain")
-			}
-			return nil
-		},
+		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
 			for _, arg := range args {
@@ -82,12 +77,21 @@ func (a *app) runDrain(config disruption.DrainConfig) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range config.Nodes {
+		listed := slices.ContainsFunc(cluster.Nodes, func(node workload.Node) bool { return node.Name == name })
+		if !listed && !slices.ContainsFunc(cluster.Pods, func(pod workload.Pod) bool { return pod.Node == name }) {
+			return fmt.Errorf("the input has no node %q", name)
+		}
+	}
 	plan, err := disruption.Drain(config, cluster, a.now())
 	if err != nil {
 		return err
 	}
 	if len(cluster.Budgets) == 0 {
 		a.note("no PodDisruptionBudget is in the input; if the cluster has any, add pdb to kubectl get")
+	}
+	if len(cluster.Pods) == 0 {
+		a.warn("the input has no Pod; add them, as in: kubectl get nodes,pods,pdb -A -o json")
 	}
 	answer := a.newDrainAnswer(config.Nodes, &plan)
 	if err := a.print(answer, answer.describe); err != nil || !plan.Blocked() {
@@ -206,7 +210,11 @@ func describeBlockers(p *page, blockers []drainBlockerAnswer) {
 }
 
 func (answer *drainAnswer) headline() string {
+	const namesShown = 5
 	text := "The drain of " + strings.Join(answer.Nodes, ", ")
+	if len(answer.Nodes) > namesShown {
+		text = "The drain of " + plural(len(answer.Nodes), "node")
+	}
 	switch {
 	case answer.Blocked:
 		text += " is blocked by " + plural(len(answer.Blockers), "pod")

@@ -114,7 +114,7 @@ func (a *app) podCalled(cluster *workload.Cluster, name string) (found *workload
 		found = pod
 	}
 	if found == nil {
-		return nil, fmt.Errorf("no pod %q is in the input", name)
+		return nil, fmt.Errorf("the input has no pod %q", name)
 	}
 	return found, nil
 }
@@ -156,12 +156,16 @@ func budgetNotes(cluster *workload.Cluster, s *disruption.Status) (notes []strin
 		c := &cluster.Controllers[i]
 		replicated := c.Group != "batch" && c.Kind != "DaemonSet" && c.Owner.Kind == ""
 		if replicated && c.Namespace == s.Budget.Namespace && s.Budget.Selector.Matches(c.Template.Labels) {
-			replicas, workloads = replicas+int64(c.Scale()), append(workloads, c.Kind+" "+c.Name)
+			name := c.Kind + " " + c.Name
+			if !c.Replicas.IsSet() {
+				name += " (which states no replicas)"
+			}
+			replicas, workloads = replicas+int64(c.Scale()), append(workloads, name)
 		}
 	}
 	pods := int32(min(replicas, math.MaxInt32))
 	if allowed, err := disruption.Allowed(s.Budget, pods, pods); err == nil && pods > 0 {
-		notes = append(notes, fmt.Sprintf("would allow %d with the %s of %s Ready",
+		notes = append(notes, fmt.Sprintf("would allow %d with %s of %s Ready",
 			allowed, plural(pods, "pod"), strings.Join(workloads, " and ")))
 	}
 	return notes

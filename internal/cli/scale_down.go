@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -54,6 +55,9 @@ node of a group marks the last scale-up. The other flags are the autoscaler's ow
 func (a *app) runScaleDown(config nodescale.Config, cluster *workload.Cluster, stateFile string) error {
 	if len(cluster.Nodes) == 0 {
 		return errNoNodeToScale
+	}
+	if len(cluster.Pods) == 0 {
+		a.warn("the input has no Pod, so every node looks empty")
 	}
 	state, err := a.readTimers(stateFile)
 	if err != nil {
@@ -109,26 +113,32 @@ func writeTimers(path string, state nodescale.State) error {
 	return os.WriteFile(path, append(saved, '\n'), 0o644)
 }
 
+// switchFlag makes the help show a flag as one that needs no value.
+type switchFlag struct{ flag.Value }
+
+func (switchFlag) Type() string { return "bool" }
+
 func scaleDownRuleFlags(cmd *cobra.Command, e *edits[nodescale.Config]) {
 	onOff := func(name, usage string, set func(*nodescale.DownConfig, bool)) {
 		editFlag(cmd, e, name, usage, strconv.ParseBool, func(c *nodescale.Config, on bool) { set(&c.Down, on) })
-		cmd.Flags().Lookup(name).NoOptDefVal = "true"
+		added := cmd.Flags().Lookup(name)
+		added.Value, added.NoOptDefVal = switchFlag{added.Value}, "true"
 	}
 	editFlag(cmd, e, "scale-down-utilization-threshold", "the highest `share` of requests at which a node may go (default 0.5)",
 		parseShare, func(c *nodescale.Config, share float64) { c.Down.Threshold = workload.Some(share) })
 	editFlag(cmd, e, "scale-down-gpu-utilization-threshold", "the same `share` for a node with GPUs (default 0.5)",
 		parseShare, func(c *nodescale.Config, share float64) { c.Down.GPUThreshold = workload.Some(share) })
-	onOff("ignore-daemonsets-utilization", "leave DaemonSet pods out of the utilization (`bool`, default false)",
+	onOff("ignore-daemonsets-utilization", "leave DaemonSet pods out of the utilization",
 		func(c *nodescale.DownConfig, on bool) { c.IgnoreDaemonSets = on })
-	onOff("ignore-mirror-pods-utilization", "leave mirror pods out of the utilization (`bool`, default false)",
+	onOff("ignore-mirror-pods-utilization", "leave mirror pods out of the utilization",
 		func(c *nodescale.DownConfig, on bool) { c.IgnoreMirrorPods = on })
-	onOff("scale-down-unready-enabled", "remove nodes that are not Ready (`bool`, default true)",
+	onOff("scale-down-unready-enabled", "remove nodes that are not Ready (default true)",
 		func(c *nodescale.DownConfig, on bool) { c.KeepUnready = !on })
-	onOff("skip-nodes-with-system-pods", "keep nodes with young kube-system pods that have no budget (`bool`, default true)",
+	onOff("skip-nodes-with-system-pods", "keep nodes with young kube-system pods that have no budget (default true)",
 		func(c *nodescale.DownConfig, on bool) { c.EvictSystemPods = !on })
-	onOff("skip-nodes-with-local-storage", "keep nodes with pods that use hostPath or emptyDir (`bool`, default true)",
+	onOff("skip-nodes-with-local-storage", "keep nodes with pods that use hostPath or emptyDir (default true)",
 		func(c *nodescale.DownConfig, on bool) { c.EvictLocalStorage = !on })
-	onOff("skip-nodes-with-custom-controller-pods", "keep nodes with pods of custom controllers (`bool`, default true)",
+	onOff("skip-nodes-with-custom-controller-pods", "keep nodes with pods of custom controllers (default true)",
 		func(c *nodescale.DownConfig, on bool) { c.EvictCustomControllerPods = !on })
 	editFlag(cmd, e, "min-replica-count", "the fewest `replicas` of a ReplicaSet whose pods may move (default 0)",
 		parseCount, func(c *nodescale.Config, replicas int32) { c.Down.MinReplicas = replicas })

@@ -19,7 +19,7 @@ const groupsHelp = `Node groups come from --groups, or from a node label. With n
 from the pool label of EKS, GKE or AKS or else the instance type, and without
 any of these all nodes are one group.`
 
-var errNoNodeToScale = errors.New("no Node is in the input: add nodes to kubectl get")
+var errNoNodeToScale = errors.New("the input has no Node; add them, as in: kubectl get nodes,pods -A -o json")
 
 // autoscalerFlags are what scale-up and scale-down share.
 type autoscalerFlags struct {
