@@ -89,7 +89,8 @@ func AppendOrder(dst []Place, signal Signal, observation Observation) ([]Place, 
 	meter := meterFor(signal, observation.Layout)
 	for _, candidate := range observation.Pods {
 		if evictable(candidate.Pod) {
-			dst = append(dst, meter.place(candidate))
+			dst = dst[:len(dst)+1]
+			meter.place(&dst[len(dst)-1], candidate)
 		}
 	}
 	slices.SortFunc(dst[start:], comparePlaces)
@@ -98,13 +99,13 @@ func AppendOrder(dst []Place, signal Signal, observation Observation) ([]Place, 
 
 // firstVictim returns the head of the order, whose Pod is nil if it is empty.
 func firstVictim(signal Signal, observation Observation) Place {
-	var first Place
+	var first, place Place
 	meter := meterFor(signal, observation.Layout)
 	for _, candidate := range observation.Pods {
 		if !evictable(candidate.Pod) {
 			continue
 		}
-		if place := meter.place(candidate); first.Pod == nil || comparePlaces(place, first) < 0 {
+		if meter.place(&place, candidate); first.Pod == nil || comparePlaces(place, first) < 0 {
 			first = place
 		}
 	}
@@ -122,12 +123,13 @@ func validatePods(candidates []Candidate) error {
 
 func evictable(pod *workload.Pod) bool { return !pod.Critical() && !pod.Phase.Terminal() }
 
-func (m meter) place(candidate Candidate) Place {
+// place overwrites its first argument, which is faster than returning a Place.
+func (m meter) place(place *Place, candidate Candidate) {
 	pod := candidate.Pod
-	place := Place{Pod: pod, Request: m.request(pod), measure: m.measure}
+	place.Pod, place.Usage, place.Request, place.measure = pod, 0, m.request(pod), m.measure
 	if candidate.Usage == nil {
 		place.Reason, place.key = NoStats, key{groupNoStats, pod.Priority, workload.MaxQuantity}
-		return place
+		return
 	}
 	place.Usage = m.read(candidate.Usage)
 	excess := wholeUnits(place.Usage) - place.Request
@@ -140,7 +142,6 @@ func (m meter) place(candidate Candidate) Place {
 	default:
 		place.Reason, place.key = WithinRequest, key{groupWithinRequest, pod.Priority, excess}
 	}
-	return place
 }
 
 func wholeUnits(count int64) workload.Quantity {

@@ -101,6 +101,23 @@ func TestOrderForPIDs(t *testing.T) {
 	assert.Equal(t, "runs 1 process; priority 0", orderOf(t, eviction.PIDAvailable, candidate("one", 0, 0, using(1)))[0].String())
 }
 
+func TestEachSignalReadsItsOwnUsage(t *testing.T) {
+	pod := candidate("a", 0, 0, &eviction.Usage{MemoryBytes: 1, Processes: 2, Logs: eviction.DiskUsage{Bytes: 3, Inodes: 4}})
+	var got []int64
+	for _, signal := range eviction.Signals() {
+		got = append(got, orderOf(t, signal, pod)[0].Usage)
+	}
+	assert.Equal(t, []int64{1, 1, 3, 4, 3, 4, 3, 4, 2}, got)
+}
+
+func TestAReusedBufferIsOverwritten(t *testing.T) {
+	buffer := orderOf(t, eviction.PIDAvailable, candidate("earlier", 5, 9, using(7)))
+	pod := candidate("a", 0, 0, nil)
+	order, err := eviction.AppendOrder(buffer[:0], eviction.MemoryAvailable, eviction.Observation{Pods: []eviction.Candidate{pod}})
+	require.NoError(t, err)
+	assert.Equal(t, orderOf(t, eviction.MemoryAvailable, pod), order)
+}
+
 func TestWhatEachDiskHolds(t *testing.T) {
 	pods := []eviction.Candidate{candidate("a", 0, 0, &eviction.Usage{
 		Writable: eviction.DiskUsage{Bytes: 100, Inodes: 200},
