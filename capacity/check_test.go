@@ -48,6 +48,10 @@ func TestEachPodsMemoryIsRoundedUpToAByte(t *testing.T) {
 	pod.Containers[0].Requests.Memory = 1100 * workload.Milli
 	layout := layoutOf(t, []workload.Node{node}, pod)
 	require.Equal(t, "Insufficient memory (needs 2, 1 of 3 free)", answered(layout.Check(&pod, "a")).String())
+
+	smaller := newcomer("speck", 0, nil)
+	smaller.Containers[0].Requests.Memory = workload.Milli
+	require.EqualValues(t, 1, answered(layout.Copies(smaller, 5)).Fit)
 }
 
 func TestPendingMessage(t *testing.T) {
@@ -191,4 +195,18 @@ func TestQuestionsAllocateNothing(t *testing.T) {
 			t.Error("the pod should fit b")
 		}
 	}))
+}
+
+func TestANodeTakes110PodsByDefault(t *testing.T) {
+	require.EqualValues(t, 110, answered(layoutOf(t, []workload.Node{{Name: "a"}}).Copies(&workload.Pod{}, 200)).Fit)
+}
+
+func TestASpreadCountsAPodOnceThoughASelectorRepeatsAValue(t *testing.T) {
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "east", core), nodeOf("b", "west", core)}, podOf("web", "a", 0))
+	c := acrossZones("web")
+	c.Spread[0].MaxSkew = 2
+	c.Spread[0].Selector = &workload.Selector{
+		MatchExpressions: []workload.Expression{{Key: "app", Operator: workload.In, Values: []string{"web", "db", "web"}}},
+	}
+	require.True(t, answered(layout.Check(newcomer("web", 0, c), "a")).Fits())
 }

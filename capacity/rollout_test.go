@@ -178,3 +178,29 @@ func TestRolloutsRefuseBadInput(t *testing.T) {
 		"replicas: must be from 0 to 1073741823": errorOf(layout.CheckRollout(controllerOf("Deployment", math.MaxInt32/2+1, rolling(1, 0), web))),
 	}.check(t)
 }
+
+func TestARolloutEndsPodsByName(t *testing.T) {
+	nodes := []workload.Node{nodeOf("a", "z", core), nodeOf("b", "z", 2*core)}
+	larger := controllerOf("Deployment", 2, rolling(0, 1), newcomer("web", 2*core, nil))
+	// The pod on b has the first name, so its going makes room for one new pod.
+	pods := webOn("b", "a")
+	for _, layout := range []*capacity.Layout{layoutOf(t, nodes, pods...), layoutOf(t, nodes, pods[1], pods[0])} {
+		require.EqualValues(t, 1, answered(layout.CheckRollout(larger)).Updated.Fit)
+	}
+}
+
+func TestAStatefulSetsRevisionsHaveTheirOwnHash(t *testing.T) {
+	nodes := []workload.Node{nodeOf("a", "z", core), nodeOf("b", "z", core)}
+	apart := newcomer("web", 0, apartFrom("web", hostKey))
+	apart.Constraints.AntiAffinity[0].MatchLabelKeys = []string{"controller-revision-hash"}
+	check := answered(layoutOf(t, nodes).CheckRollout(controllerOf("StatefulSet", 2, rolling(2, 0), apart)))
+	require.Equal(t, capacity.SurgeFits, check.Reason)
+}
+
+func TestADaemonSetsSurgeAndUncheckedRules(t *testing.T) {
+	layout := layoutOf(t, []workload.Node{nodeOf("a", "z", core), nodeOf("b", "z", core)})
+	pod := newcomer("logs", 0, &workload.Constraints{Unchecked: []workload.Unchecked{workload.UncheckedVolumes}})
+	check := answered(layout.CheckRollout(controllerOf("DaemonSet", 0, rolling(1, 0), pod)))
+	require.Equal(t, capacity.Copies{Wanted: 1, Fit: 1, Unchecked: pod.Constraints.Unchecked}, check.Surge)
+	require.Equal(t, capacity.Copies{Wanted: 2, Fit: 2, Unchecked: pod.Constraints.Unchecked}, check.Updated)
+}

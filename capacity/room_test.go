@@ -39,15 +39,22 @@ func TestAnOverfullRoomHasNothingFree(t *testing.T) {
 	require.Equal(t, capacity.Packing{LimitedBy: capacity.PodSlots}, answered(capacity.Room{}.Pack(workload.Resources{})))
 }
 
+func TestOneMillicoreShowsInTheBooks(t *testing.T) {
+	room := answered(layoutOf(t, []workload.Node{nodeOf("a", "z", core)}, podOf("web", "a", milli)).Room("a"))
+	require.Equal(t, milli, room.Requested.CPU)
+	require.Equal(t, workload.Resources{CPU: 999 * milli, Memory: 16 * gi}, room.Free())
+}
+
 func TestPackRefusesBadInput(t *testing.T) {
 	var none workload.Resources
 	negative := workload.Resources{Memory: -1}
 	refusals{
-		"maxPods: must not be negative":            errorOf(capacity.Room{MaxPods: -1}.Pack(none)),
-		"pods: must not be negative":               errorOf(capacity.Room{Pods: -1}.Pack(none)),
-		"allocatable.memory: must not be negative": errorOf(capacity.Room{Allocatable: negative}.Pack(none)),
-		"requested.memory: must not be negative":   errorOf(capacity.Room{Requested: negative}.Pack(none)),
-		"requests.memory: must not be negative":    errorOf(capacity.Room{}.Pack(negative)),
+		"requests.example.com/gpu: must not be negative": errorOf(capacity.Room{}.Pack(workload.Resources{Extended: extendedMap{gpu: -1}})),
+		"maxPods: must not be negative":                  errorOf(capacity.Room{MaxPods: -1}.Pack(none)),
+		"pods: must not be negative":                     errorOf(capacity.Room{Pods: -1}.Pack(none)),
+		"allocatable.memory: must not be negative":       errorOf(capacity.Room{Allocatable: negative}.Pack(none)),
+		"requested.memory: must not be negative":         errorOf(capacity.Room{Requested: negative}.Pack(none)),
+		"requests.memory: must not be negative":          errorOf(capacity.Room{}.Pack(negative)),
 	}.check(t)
 }
 

@@ -125,6 +125,14 @@ func TestUtilization(t *testing.T) {
 	require.Equal(t, capacity.Utilization{Target: 50}, read("memory", ""))
 }
 
+func TestUtilizationOfTheSmallestRequest(t *testing.T) {
+	usage := []capacity.Usage{{Container: "app", CPU: samples{100 * milli}}}
+	sizing := answered(capacity.Size(capacity.SizingConfig{Headroom: workload.Some(1.0)}, newcomer("web", milli, nil), usage))
+	some := workload.Some[int32]
+	require.Equal(t, capacity.Utilization{Target: 100, Old: some(10000), New: some(100), SameScaleTarget: some(1)},
+		answered(sizing.Utilization(hpa.Metric{Name: "cpu", Type: hpa.Utilization, Target: 100 * hpa.Percent})))
+}
+
 func TestHugeUtilizationStops(t *testing.T) {
 	sizing := answered(capacity.Size(capacity.SizingConfig{}, newcomer("web", workload.MaxQuantity, nil), []capacity.Usage{{Container: "app", CPU: samples{0}}}))
 	for _, target := range []workload.Quantity{hpa.Percent, 2 * hpa.Percent, workload.MaxQuantity} {
