@@ -57,6 +57,7 @@ An autoscaler's workload gives its requests and CPU limit. It is taken from the 
 	set.DurationVar(&flags.world.MetricLag, "metric-lag", 15*time.Second, "how old a sample is when the autoscaler first sees it")
 	set.DurationVar(&flags.world.SyncPeriod, "sync-period", 15*time.Second, "the cluster's --horizontal-pod-autoscaler-sync-period")
 	set.StringToStringVar(&flags.nodeSize, "node", nil, "the `resources` that a node has for these pods, such as cpu=4,memory=16Gi (default always room)")
+	set.Lookup("node").DefValue = ""
 	set.Int32Var(&flags.nodes, "nodes", 0, "the nodes at the start (default just enough for the first pods)")
 	set.Int32Var(&flags.maxNodes, "max-nodes", 0, "the most nodes (default no limit)")
 	set.DurationVar(&flags.nodeDelay, "node-delay", 3*time.Minute, "the time from asking for a node to its taking pods")
@@ -93,8 +94,8 @@ func (f *hpaSimFlags) scenario(cmd *cobra.Command) (sim.HPAScenario, error) {
 }
 
 func (a *app) simulateHPAs(cmd *cobra.Command, flags *hpaSimFlags) error {
-	if err := needFlags(cmd, "filename", "demand"); err != nil {
-		return err
+	if len(a.files) == 0 || flags.demand == "" {
+		return usageError(cmd, "-f and --demand are required")
 	}
 	if flags.plot != "" {
 		if err := figure.CheckPath(flags.plot); err != nil {
