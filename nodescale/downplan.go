@@ -161,7 +161,7 @@ func (o Obstacle) podNames() string {
 	case len(o.Pods) == 0 || o.Pods[0] == nil:
 		return "?"
 	case len(o.Pods) == 1:
-		return o.Pods[0].Ref.String()
+		return o.Pods[0].String()
 	}
 	return fmt.Sprintf("%s and %d more", o.Pods[0].Ref, len(o.Pods)-1)
 }

@@ -213,11 +213,12 @@ func TestLawNodesGoOnTime(t *testing.T) {
 			"": func(t *rapid.T) {
 				var want []string
 				for _, node := range b.Nodes[:2] {
-					if node.ScaleDownDisabled {
+					switch {
+					case node.ScaleDownDisabled:
 						delete(since, node.Name)
-					} else if since[node.Name].IsZero() {
+					case since[node.Name].IsZero():
 						since[node.Name] = clock
-					} else if clock.Sub(since[node.Name]) > 10*time.Minute && clock.Sub(observation.LastScaleUp) >= 10*time.Minute {
+					case clock.Sub(since[node.Name]) > 10*time.Minute && clock.Sub(observation.LastScaleUp) >= 10*time.Minute:
 						want = append(want, node.Name)
 					}
 				}

@@ -30,7 +30,7 @@ var traits = map[string]func(builder, *workload.Pod, *nodescale.DownConfig){
 		p.Removal.SafeToEvict = workload.EvictOnCompletion
 	},
 	"bare":        func(_ builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Owner = workload.Owner{} },
-	"system":      func(b builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Namespace = "kube-system" },
+	"system":      func(_ builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Namespace = "kube-system" },
 	"an-hour-old": func(_ builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Created = now.Add(-time.Hour) },
 	"older":       func(_ builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Created = now.Add(-time.Hour - 1) },
 	"ageless":     func(_ builder, p *workload.Pod, _ *nodescale.DownConfig) { p.Created = time.Time{} },

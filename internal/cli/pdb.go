@@ -105,7 +105,7 @@ func (a *app) printEvictionVerdict(cluster *workload.Cluster, statuses []disrupt
 func (a *app) podCalled(cluster *workload.Cluster, name string) (found *workload.Pod, _ error) {
 	for i := range cluster.Pods {
 		pod := &cluster.Pods[i]
-		if pod.Ref.String() != name && (pod.Name != name || !a.reports(pod.Namespace)) {
+		if pod.String() != name && (pod.Name != name || !a.reports(pod.Namespace)) {
 			continue
 		}
 		if found != nil {
@@ -198,10 +198,10 @@ func (answer budgetsAnswer) describe(p *page) {
 	var notes []string
 	for _, b := range answer.Budgets {
 		for _, assumption := range b.Assumed {
-			notes = append(notes, b.Ref.String()+": "+assumption.Message)
+			notes = append(notes, b.String()+": "+assumption.Message)
 		}
 		for _, note := range b.Notes {
-			notes = append(notes, b.Ref.String()+" "+note)
+			notes = append(notes, b.String()+" "+note)
 		}
 	}
 	describeNotes(p, notes)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	goruntime "runtime"
+	"runtime/debug"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/setpoint/setpoint/internal/input"
@@ -23,5 +26,18 @@ func (a *app) readCluster(also func(input.Object) error) (*workload.Cluster, err
 		}
 		return also(object)
 	})
+	// Cluster copies the pods into one slice. Collecting on both sides of that keeps the
+	// copy from adding to the garbage of reading, and the original to that of deciding.
+	returnGarbage()
+	defer returnGarbage()
 	return snapshot.Cluster(), err
+}
+
+// returnGarbage gives unused memory back to the system, if the heap is large.
+func returnGarbage() {
+	const largeHeap = 32 << 20
+	var stats goruntime.MemStats
+	if goruntime.ReadMemStats(&stats); stats.HeapAlloc > largeHeap {
+		debug.FreeOSMemory()
+	}
 }

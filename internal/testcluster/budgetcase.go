@@ -101,7 +101,7 @@ func (c *BudgetCase) Answer() (answers BudgetAnswers, reasons []string, _ error)
 		if err != nil {
 			return answers, nil, err
 		}
-		answers.Statuses[statuses[i].Budget.Ref.String()] = Comparable(written)
+		answers.Statuses[statuses[i].Budget.String()] = Comparable(written)
 		reasons = append(reasons, "status "+string(statuses[i].Reason))
 	}
 	for i := range cluster.Pods {
@@ -109,7 +109,7 @@ func (c *BudgetCase) Answer() (answers BudgetAnswers, reasons []string, _ error)
 		if err != nil {
 			return answers, nil, err
 		}
-		answers.Codes[cluster.Pods[i].Ref.String()] = int32(verdict.StatusCode())
+		answers.Codes[cluster.Pods[i].String()] = int32(verdict.StatusCode())
 		reasons = append(reasons, "eviction "+string(verdict.Reason))
 	}
 	answers.Granted, err = firstWave(cluster, answers.Codes)
@@ -131,11 +131,11 @@ func firstWave(cluster *workload.Cluster, codes map[string]int32) (granted []str
 		return nil, nil
 	}
 	plan, err := disruption.Drain(disruption.DrainConfig{Nodes: []string{DrainedNode}}, cluster, Now())
-	if len(plan.Waves) == 0 || codes[plan.Waves[0][0].Pod.Ref.String()] >= 300 {
+	if len(plan.Waves) == 0 || codes[plan.Waves[0][0].Pod.String()] >= 300 {
 		return nil, err
 	}
 	for _, eviction := range plan.Waves[0] {
-		granted = append(granted, eviction.Pod.Ref.String())
+		granted = append(granted, eviction.Pod.String())
 	}
 	return granted, err
 }
