@@ -24,26 +24,43 @@ const (
 	ByPriority Reason = "ByPriority"
 )
 
-// Place is a pod's place in the order of eviction.
+// Place is a pod's place in the order of eviction. It is kept to four words,
+// since sorting copies it many times.
 type Place struct {
-	Pod    *workload.Pod
-	Reason Reason
+	Pod *workload.Pod
 	// Usage is what the pod uses of the signal, in bytes, inodes or processes.
 	Usage int64
-	// Request is what the kubelet takes off Usage to rank the pod. For inodes
-	// that is, oddly, the bytes of ephemeral storage that the pod requests.
-	Request workload.Quantity
 
-	key     key
-	measure measure
+	key key
 }
 
-// key is all that the kubelet compares.
+// Reason says which rule gave the pod its place.
+func (p Place) Reason() Reason {
+	switch {
+	case p.key.excess == unknownExcess:
+		return NoStats
+	case p.key.measure == processes:
+		return ByPriority
+	case p.key.group == groupAboveRequest:
+		return AboveRequest
+	}
+	return WithinRequest
+}
+
+// Request returns what the kubelet takes off Usage to rank the pod. For inodes
+// that is, oddly, the bytes of ephemeral storage that the pod requests.
+func (p Place) Request() workload.Quantity { return p.key.measure.request(p.Pod) }
+
+// key is all that the kubelet compares, and what it is measured in.
 type key struct {
+	measure  measure
 	group    int8
 	priority int32
 	excess   workload.Quantity
 }
+
+// unknownExcess is that of a pod without stats. No whole usage reaches it.
+const unknownExcess = workload.MaxQuantity
 
 // The groups of a key, in order.
 const (
@@ -89,8 +106,7 @@ func AppendOrder(dst []Place, signal Signal, observation Observation) ([]Place, 
 	meter := meterFor(signal, observation.Layout)
 	for _, candidate := range observation.Pods {
 		if evictable(candidate.Pod) {
-			dst = dst[:len(dst)+1]
-			meter.place(&dst[len(dst)-1], candidate)
+			dst = append(dst, meter.place(candidate))
 		}
 	}
 	slices.SortFunc(dst[start:], comparePlaces)
@@ -99,13 +115,13 @@ func AppendOrder(dst []Place, signal Signal, observation Observation) ([]Place, 
 
 // firstVictim returns the head of the order, whose Pod is nil if it is empty.
 func firstVictim(signal Signal, observation Observation) Place {
-	var first, place Place
+	var first Place
 	meter := meterFor(signal, observation.Layout)
 	for _, candidate := range observation.Pods {
 		if !evictable(candidate.Pod) {
 			continue
 		}
-		if meter.place(&place, candidate); first.Pod == nil || comparePlaces(place, first) < 0 {
+		if place := meter.place(candidate); first.Pod == nil || comparePlaces(place, first) < 0 {
 			first = place
 		}
 	}
@@ -123,25 +139,21 @@ func validatePods(candidates []Candidate) error {
 
 func evictable(pod *workload.Pod) bool { return !pod.Critical() && !pod.Phase.Terminal() }
 
-// place overwrites its first argument, which is faster than returning a Place.
-func (m meter) place(place *Place, candidate Candidate) {
+func (m meter) place(candidate Candidate) Place {
 	pod := candidate.Pod
-	place.Pod, place.Usage, place.Request, place.measure = pod, 0, m.request(pod), m.measure
 	if candidate.Usage == nil {
-		place.Reason, place.key = NoStats, key{groupNoStats, pod.Priority, workload.MaxQuantity}
-		return
+		return Place{Pod: pod, key: key{m.measure, groupNoStats, pod.Priority, unknownExcess}}
 	}
-	place.Usage = m.read(candidate.Usage)
-	excess := wholeUnits(place.Usage) - place.Request
+	usage := m.read(candidate.Usage)
+	excess := wholeUnits(usage) - m.measure.request(pod)
+	group := groupWithinRequest
 	switch {
 	case m.measure == processes:
-		// In one group with the pods without stats, so that priority comes first.
-		place.Reason, place.key = ByPriority, key{groupNoStats, pod.Priority, excess}
-	case excess > 0, m.measure == inodes && place.Usage > 0:
-		place.Reason, place.key = AboveRequest, key{groupAboveRequest, pod.Priority, excess}
-	default:
-		place.Reason, place.key = WithinRequest, key{groupWithinRequest, pod.Priority, excess}
+		group = groupNoStats // one group for all, so that priority comes first
+	case excess > 0, m.measure == inodes && usage > 0:
+		group = groupAboveRequest
 	}
+	return Place{Pod: pod, Usage: usage, key: key{m.measure, group, pod.Priority, excess}}
 }
 
 func wholeUnits(count int64) workload.Quantity {
@@ -151,12 +163,12 @@ func wholeUnits(count int64) workload.Quantity {
 // request differs from the scheduler's in two ways. A pod with pod-level
 // resources is judged by those alone, so it requests no ephemeral storage; and
 // the overhead counts only on top of a request.
-func (m meter) request(pod *workload.Pod) workload.Quantity {
-	name := workload.EphemeralStorage
-	switch m.measure {
-	case processes:
+func (m measure) request(pod *workload.Pod) workload.Quantity {
+	if pod == nil || m == processes {
 		return 0
-	case memoryBytes:
+	}
+	name := workload.EphemeralStorage
+	if m == memoryBytes {
 		name = workload.Memory
 	}
 	var request workload.Quantity
@@ -175,23 +187,24 @@ func (m meter) request(pod *workload.Pod) workload.Quantity {
 // String gives the reason for the place, such as "uses 700Mi, 188Mi above its
 // request of 512Mi; priority 0".
 func (p Place) String() string {
-	usage, request := p.measure.format(p.Usage), p.Request.Value()
+	m := p.key.measure
+	usage, request := m.format(p.Usage), p.Request().Value()
 	var text string
 	switch {
-	case p.Reason == NoStats:
+	case p.Reason() == NoStats:
 		text = "has no stats"
-	case p.measure == processes:
+	case m == processes:
 		text = "runs " + counted(p.Usage, "process", "processes")
-	case p.measure == inodes && request > 0:
+	case m == inodes && request > 0:
 		text = fmt.Sprintf("uses %s and requests %s of disk", counted(p.Usage, "inode", "inodes"), diskBytes.format(request))
-	case p.measure == inodes:
+	case m == inodes:
 		text = "uses " + counted(p.Usage, "inode", "inodes")
 	case request == 0:
 		text = "uses " + usage + " with no request"
-	case p.Reason == AboveRequest:
-		text = fmt.Sprintf("uses %s, %s above its request of %s", usage, p.measure.format(p.key.excess.Value()), p.measure.format(request))
+	case p.Reason() == AboveRequest:
+		text = fmt.Sprintf("uses %s, %s above its request of %s", usage, m.format(p.key.excess.Value()), m.format(request))
 	default:
-		text = fmt.Sprintf("uses %s, within its request of %s", usage, p.measure.format(request))
+		text = fmt.Sprintf("uses %s, within its request of %s", usage, m.format(request))
 	}
 	return fmt.Sprintf("%s; priority %d", text, p.key.priority)
 }

@@ -36,7 +36,7 @@ func orderOf(t require.TestingT, signal eviction.Signal, pods ...eviction.Candid
 func lines(order []eviction.Place) []string {
 	var texts []string
 	for _, place := range order {
-		texts = append(texts, fmt.Sprintf("%s %s: %s", place.Pod.Ref, place.Reason, place))
+		texts = append(texts, fmt.Sprintf("%s %s: %s", place.Pod.Ref, place.Reason(), place))
 	}
 	return texts
 }
@@ -110,12 +110,8 @@ func TestEachSignalReadsItsOwnUsage(t *testing.T) {
 	assert.Equal(t, []int64{1, 1, 3, 4, 3, 4, 3, 4, 2}, got)
 }
 
-func TestAReusedBufferIsOverwritten(t *testing.T) {
-	buffer := orderOf(t, eviction.PIDAvailable, candidate("earlier", 5, 9, using(7)))
-	pod := candidate("a", 0, 0, nil)
-	order, err := eviction.AppendOrder(buffer[:0], eviction.MemoryAvailable, eviction.Observation{Pods: []eviction.Candidate{pod}})
-	require.NoError(t, err)
-	assert.Equal(t, orderOf(t, eviction.MemoryAvailable, pod), order)
+func TestTheZeroPlace(t *testing.T) {
+	assert.Equal(t, "uses 0 with no request; priority 0", eviction.Place{}.String())
 }
 
 func TestWhatEachDiskHolds(t *testing.T) {
@@ -158,16 +154,16 @@ func TestTheRequestThatTheKubeletRanksBy(t *testing.T) {
 		},
 	} {
 		pod := eviction.Candidate{Pod: &test.pod}
-		assert.Equal(t, test.memory, orderOf(t, eviction.MemoryAvailable, pod)[0].Request, name)
-		assert.Equal(t, test.disk, orderOf(t, eviction.NodeFSAvailable, pod)[0].Request, name)
-		assert.Zero(t, orderOf(t, eviction.PIDAvailable, pod)[0].Request, name)
+		assert.Equal(t, test.memory, orderOf(t, eviction.MemoryAvailable, pod)[0].Request(), name)
+		assert.Equal(t, test.disk, orderOf(t, eviction.NodeFSAvailable, pod)[0].Request(), name)
+		assert.Zero(t, orderOf(t, eviction.PIDAvailable, pod)[0].Request(), name)
 	}
 }
 
 func TestAThousandthOfAByteAboveTheRequest(t *testing.T) {
 	pod := candidate("a", 0, 0, using(2))
 	pod.Pod.Containers[0].Requests.Memory = 1999
-	assert.Equal(t, eviction.AboveRequest, orderOf(t, eviction.MemoryAvailable, pod)[0].Reason)
+	assert.Equal(t, eviction.AboveRequest, orderOf(t, eviction.MemoryAvailable, pod)[0].Reason())
 }
 
 func TestExtremeUsage(t *testing.T) {

@@ -123,8 +123,8 @@ func (a *app) evictPlaces(order []eviction.Place) []evictPlace {
 	for i, place := range order {
 		if pod := place.Pod; a.reports(pod.Namespace) {
 			places = append(places, evictPlace{
-				Ref: pod.Ref, Place: int32(i + 1), Reason: place.Reason, Priority: pod.Priority,
-				Usage: place.Usage, Request: place.Request.Value(), Message: place.String(),
+				Ref: pod.Ref, Place: int32(i + 1), Reason: place.Reason(), Priority: pod.Priority,
+				Usage: place.Usage, Request: place.Request().Value(), Message: place.String(),
 			})
 		}
 	}

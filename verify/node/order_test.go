@@ -57,8 +57,8 @@ func orderCase(t *testing.T, s gen.Source, tally gen.Tally) kubeletcase.Order {
 	places, err := c.Places()
 	require.NoError(t, err)
 	for _, place := range places {
-		tally["reason "+string(place.Reason)]++
-		tally.Note("usage equals request", place.Usage > 0 && place.Usage*1000 == place.Request.Milli())
+		tally["reason "+string(place.Reason())]++
+		tally.Note("usage equals request", place.Usage > 0 && place.Usage*1000 == place.Request().Milli())
 		tally.Note("pod-level resources", place.Pod.PodLevel != nil)
 	}
 	tally[fmt.Sprint(c.Signal, " on layout ", c.Layout)]++
