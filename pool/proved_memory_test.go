@@ -49,13 +49,17 @@ func lawReserveFollowsDemand(m provedMemory) law.Verdict {
 	return law.That((m.Waiting > 0 || after <= before) && (m.Ready > 0 || after >= before))
 }
 
-// Steady cannot tell apart two memories that are older than its Memory and its
-// scale-in delay. The schedule search relies on this.
+// Steady cannot tell apart two memories that are older than its scale-in delay
+// and than one Memory for each pod of the band's width. The schedule search
+// relies on this.
 //
-// Assumes: a state that loads from JSON.
+// Assumes: a level within the band; those Memories come to at most three weeks.
 func lawOnlyRecentAgesMatter(m provedMemory) law.Verdict {
-	horizon := int64(max(m.memory(), m.scaleInDelay()) / time.Millisecond)
-	if !m.valid() || m.now-max(m.reserve.since, m.timer.since, m.later) < horizon {
+	if !m.valid() || m.reserve.level > fullLevel(m.Config) || fullLevel(m.Config) > longestLine {
+		return law.Unmet
+	}
+	horizon := max(fullLevel(m.Config), int64(m.scaleInDelay()/time.Millisecond))
+	if m.now-max(m.reserve.since, m.timer.since, m.later) < horizon {
 		return law.Unmet
 	}
 	reserve, timer := m.reserve, m.timer

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/setpoint/setpoint/internal/law"
+	"github.com/setpoint/setpoint/workload"
 )
 
 // Legacy trims exactly when its buffer is above both bufferMax and waiting plus
@@ -81,10 +82,19 @@ func lawMoreWaitingNeverShrinks(r provedRound) law.Verdict {
 	if !r.valid() || !hasLinearBudget(r.Config) || r.Waiting == 0 {
 		return law.Unmet
 	}
+	// Spelling the two cases out keeps the formula linear.
+	if r.maxUnavailable().IsPercent {
+		return law.That(r.growsWithWaiting(workload.Percent(25)))
+	}
+	return law.That(r.growsWithWaiting(workload.Count(r.maxUnavailable().Value)))
+}
+
+func (r provedRound) growsWithWaiting(budget workload.CountOrPercent) bool {
+	r.MaxUnavailable = workload.Some(budget)
 	more := r.decide()
 	r.Waiting--
 	fewer := r.decide()
-	return law.That(more.Desired >= fewer.Desired && more.Create >= fewer.Create)
+	return more.Desired >= fewer.Desired && more.Create >= fewer.Create
 }
 
 // Steady's trim leaves bufferMax Ready pods, and the next round creates nothing.

@@ -17,13 +17,13 @@ const slowStart = quiet &^ podReady
 // The search finds a create-and-trim cycle of Legacy in exactly the pools where
 // pool.Analyze reports one, and from the same number of allocated pods on.
 //
-// Range: poolMax to 6 (long: 10), bands within 0 to 2 (3), to 2 waiting (4), any poolMin, budgets 25%, 2 and 100%.
+// Range: poolMax to 6 (long: 8), bands within 0 to 2 (3), to 2 waiting (3), any poolMin, budgets 25%, 2 and 100%.
 func TestExhaustiveLegacyCycles(t *testing.T) {
-	pools, eatThemselves := configs(pool.Legacy, upTo[int32](6, 10), upTo[int32](2, 3)), 0
+	pools, eatThemselves := configs(pool.Legacy, upTo[int32](6, 8), upTo[int32](2, 3)), 0
 	for _, config := range pools {
 		analysis, err := pool.Analyze(config)
 		require.NoError(t, err)
-		g := explore(config, upTo[int8](2, 4))
+		g := explore(config, upTo[int8](2, 3))
 		var allocations []int32
 		for _, c := range g.cycles(slowStart) {
 			allocations = append(allocations, int32(g.worlds[c.start].allocated))

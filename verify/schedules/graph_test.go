@@ -19,7 +19,7 @@ type graph struct {
 }
 
 func explore(config pool.Config, mostWaiting int8) *graph {
-	m := model{config, mostWaiting, newMemories()}
+	m := model{config, mostWaiting, newMemories(config)}
 	g := &graph{config: config, worlds: []world{{}}}
 	index := map[world]int32{{}: 0}
 	for from := 0; from < len(g.worlds); from++ {

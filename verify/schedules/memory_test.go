@@ -9,23 +9,30 @@ import (
 )
 
 // The clock of the search stands still at now, and a tick makes the memory a
-// second older. No age beyond horizon matters (lawOnlyRecentAgesMatter), so
+// second older. No age beyond a horizon matters (lawOnlyRecentAgesMatter), so
 // there are only finitely many memories.
 var now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-const horizon = 2 * time.Second
+// period is Steady's Memory and its ScaleInDelay.
+const period = 2 * time.Second
 
 type memoryID int16
 
 // memories numbers the states that the search has met. The fresh one is 0.
 type memories struct {
-	states []pool.State
-	ids    map[pool.State]memoryID
-	aged   map[memoryID]memoryID
+	horizon time.Duration
+	states  []pool.State
+	ids     map[pool.State]memoryID
+	aged    map[memoryID]memoryID
 }
 
-func newMemories() memories {
-	return memories{states: []pool.State{{}}, ids: map[pool.State]memoryID{{}: 0}, aged: map[memoryID]memoryID{}}
+func newMemories(c pool.Config) memories {
+	return memories{
+		horizon: period * time.Duration(max(1, c.BufferMax-c.BufferMin)),
+		states:  []pool.State{{}},
+		ids:     map[pool.State]memoryID{{}: 0},
+		aged:    map[memoryID]memoryID{},
+	}
 }
 
 func (m *memories) state(id memoryID) pool.State { return m.states[id] }
@@ -51,7 +58,7 @@ func (m *memories) older(id memoryID) memoryID {
 	saved = savedTime.ReplaceAllFunc(saved, func(text []byte) []byte {
 		then, err := time.Parse(time.RFC3339, string(text))
 		must(err)
-		age := min(now.Sub(then)+time.Second, horizon)
+		age := min(now.Sub(then)+time.Second, m.horizon)
 		return now.Add(-age).AppendFormat(nil, time.RFC3339)
 	})
 	var state pool.State

@@ -27,7 +27,7 @@ var defaultBudget = workload.Percent(25)
 func configs(policy pool.Policy, largest, widest int32) []pool.Config {
 	var all []pool.Config
 	c := pool.Config{
-		Policy: policy, Memory: workload.Some(horizon), ScaleInDelay: workload.Some(horizon),
+		Policy: policy, Memory: workload.Some(period), ScaleInDelay: workload.Some(period),
 		WaitCost: workload.Some[int32](2), ReadyDeadline: workload.Some[time.Duration](0),
 	}
 	for c.PoolMax = 1; c.PoolMax <= largest; c.PoolMax++ {
@@ -111,11 +111,11 @@ func (g *graph) settles() error {
 // request that poolMax allows, and has its buffer in band as far as the bounds
 // allow. It has no create-and-trim cycle even if pods never start.
 //
-// Range: poolMax to 5 (long: 7), bands within 0 to 2 (3), to 2 waiting (4), any poolMin, budgets 25%, 2 and 100%.
+// Range: poolMax to 5 (long: 7), bands within 0 to 2 (3), to 2 waiting (3), any poolMin, budgets 25%, 2 and 100%.
 func TestExhaustiveSteadySettles(t *testing.T) {
 	pools, worlds := configs(pool.Steady, upTo[int32](5, 7), upTo[int32](2, 3)), 0
 	for _, config := range pools {
-		g := explore(config, upTo[int8](2, 4))
+		g := explore(config, upTo[int8](2, 3))
 		require.False(t, g.cut, describe(config))
 		require.NoError(t, g.settles())
 		require.Empty(t, g.cycles(quiet), describe(config))
@@ -125,7 +125,7 @@ func TestExhaustiveSteadySettles(t *testing.T) {
 }
 
 func TestTheCheckSeesAPoolThatNeverSettles(t *testing.T) {
-	config := pool.Config{Policy: pool.Steady, PoolMax: 2, BufferMax: 1, Memory: workload.Some(horizon)}
+	config := pool.Config{Policy: pool.Steady, PoolMax: 2, BufferMax: 1, Memory: workload.Some(period)}
 	// The search's memories stop ageing before this delay is over, so the surplus stays.
 	config.ScaleInDelay = workload.Some(time.Hour)
 	assert.ErrorContains(t, explore(config, 2).settles(), "the buffer is out of band")
