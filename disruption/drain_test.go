@@ -269,3 +269,23 @@ func TestDrainRefusesBadInput(t *testing.T) {
 	_, err = disruption.Drain(config, &b.Cluster, now)
 	require.ErrorIs(t, err, workload.ErrInvalid)
 }
+
+func TestAReplacementThatLandsLateFreesItsBudget(t *testing.T) {
+	b := nodes(8, "a", "b")
+	b.Node("a").Labels["zone"], b.Node("b").Labels["zone"] = "x", "x"
+	// No app pod is welcome in the zone until both of db's have left it for c.
+	b.AddNodes(2, "c")
+	b.Node("c").Labels["zone"] = "y"
+	testcluster.Constrain(b.AddPods("db", 1, "a", "a"), workload.Constraints{NodeSelector: map[string]string{"zone": "y"}})
+	testcluster.Constrain(b.AddPods("app", 3, "a", "a"), testcluster.Apart("db", "zone"))
+	b.MaxUnavailable("db", count(1))
+	b.MaxUnavailable("app", count(1))
+	assert.Equal(t, [][]string{{"app-0 b", "db-0 c"}, {"db-1 c"}, {"app-1 b"}}, waves(drain(t, b, "a")))
+}
+
+func TestAGrantDoesNotStickToTheReplacement(t *testing.T) {
+	b := nodes(8, "a", "b")
+	b.AddPods("web", 1, "a", "a", "a", "b")
+	b.MinAvailable("web", count(2)).Disrupted = map[string]time.Time{"web-0": now}
+	assert.Equal(t, [][]string{{"web-0 b"}, {"web-1 b", "web-2 b"}}, waves(drain(t, b, "a")))
+}

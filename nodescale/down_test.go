@@ -240,3 +240,17 @@ func TestWhatGoesWithANode(t *testing.T) {
 	b.Pods[2].Removal.GracePeriod = workload.Some(time.Hour)
 	assert.Equal(t, 600*time.Second, scaleDown(t, oneGroup(), b).Unneeded[0].Grace)
 }
+
+func TestANodeThatCannotGoIsTheFirstToGetPods(t *testing.T) {
+	for name, block := range map[string]func(builder){
+		"by itself": func(b builder) { b.Node("a").ScaleDownDisabled = true },
+		"by a pod":  func(b builder) { b.Pods[0].Removal.LocalStorage = true },
+	} {
+		b := nodes(4, "a", "b", "c")
+		b.AddPods("web", 0.5, "a", "b", "c", "c")
+		config := oneGroup()
+		config.Groups[0].Min = 2
+		block(b)
+		assert.Equal(t, []string{"web-1 a"}, moves(scaleDown(t, config, b).Unneeded[0].Moves), name)
+	}
+}

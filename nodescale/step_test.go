@@ -149,3 +149,14 @@ func TestAnErrorLeavesTheStateAlone(t *testing.T) {
 	requireField(t, err, "cluster")
 	assert.True(t, state.Equal(l.state))
 }
+
+func TestAnEmptyNodeWinsOverARunningTimer(t *testing.T) {
+	b := withHome("a", "b")
+	b.AddPods("web", 0.5, "a", "b")
+	b.AddPods("daemon", 1, "b")[0].Owner.Kind = "DaemonSet"
+	l := newLoop(t, b)
+	l.config.Groups[0].Min = 2
+	assert.Equal(t, []string{"a"}, unneeded(l.at(0).Plan))
+	b.Pods[1].Node = "home"
+	assert.Equal(t, []string{"b"}, unneeded(l.at(time.Minute).Plan))
+}
