@@ -76,6 +76,7 @@ func runDoctor(a *app, cmd *cobra.Command, options doctorOptions) error {
 	if err != nil {
 		return err
 	}
+	returnGarbage()
 	findings, err := doctor.Check(config, &objects)
 	if err != nil {
 		return err
