@@ -70,7 +70,7 @@ func specOf(t *testing.T, autoscaler *autoscalingv2.HorizontalPodAutoscaler) hpa
 }
 
 func newDefaultingCase(t *testing.T, s gen.Source) defaultingCase {
-	w := newWorld(s)
+	w := newWorld(t, s)
 	c := defaultingCase{V2: w.manifest, StoredV2: storedByAPIServer(t, w.manifest), V1: &autoscalingv1.HorizontalPodAutoscaler{}}
 
 	// Any status will do, so let setpoint write one.

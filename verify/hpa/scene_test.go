@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"testing"
 	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -46,12 +47,14 @@ type world struct {
 	hurried bool
 }
 
-func newWorld(s gen.Source) *world {
+func newWorld(t *testing.T, s gen.Source) *world {
 	w := &world{Source: s, manifest: newManifest(s), replicas: 1 + s.Int32N(8), trouble: gen.Pick(s, 0, 0, 3, 10, 30), level: 1}
 	for range gen.Pick(s, 1, 1, 2) {
 		template := plainPodSpec()
 		if s.Chance(35) {
-			template = gen.Created(s.Pod("")).Spec
+			// As from the wire. Kubernetes adds the overhead into a pod-level request
+			// that is still spelled like 2.5Gi, and so changes the pod at every sync.
+			template = throughJSON(t, gen.Created(s.Pod(""))).Spec
 		}
 		w.templates = append(w.templates, template)
 	}
@@ -232,7 +235,10 @@ func (w *world) podMetrics(pod *corev1.Pod, now time.Time) metricsv1beta1.PodMet
 	sample := metricsv1beta1.PodMetrics{
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Timestamp: metav1.NewTime(now), Window: metav1.Duration{Duration: 15 * time.Second},
 	}
-	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+	// Only running containers have usage, in proportion to their requests. That keeps
+	// a utilization within int32, past which Kubernetes wraps around.
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
+	for _, container := range slices.Concat(pod.Spec.Containers, sidecars) {
 		usage := corev1.ResourceList{}
 		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 			request := container.Resources.Requests[name]

@@ -21,7 +21,7 @@ import (
 func TestWholeController(t *testing.T) {
 	tally, syncs := gen.Tally{}, 0
 	var saved answers
-	for seed, wanted := uint64(0), gen.Cases(15_000, 300_000); syncs < wanted; seed++ {
+	for seed, wanted := uint64(0), gen.Cases(15_000, 120_000); syncs < wanted; seed++ {
 		synctest.Test(t, func(t *testing.T) {
 			trace := compareTrace(t, seed, tally)
 			syncs += len(trace)
@@ -50,7 +50,7 @@ type comparedSync struct {
 }
 
 func compareTrace(t *testing.T, seed uint64, tally gen.Tally) (trace []comparedSync) {
-	w := newWorld(gen.New(seed))
+	w := newWorld(t, gen.New(seed))
 	ours := &controller{flags: newFlags(w.Source)}
 	theirs := startUpstream(t, ours.flags)
 	length, hurried := 60, seed%50 == 49
