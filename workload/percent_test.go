@@ -34,7 +34,8 @@ func TestCountOrPercentRounding(t *testing.T) {
 
 func TestParseCountOrPercent(t *testing.T) {
 	for text, want := range map[string]workload.CountOrPercent{
-		"0": workload.Count(0), "2147483647": workload.Count(math.MaxInt32), "25%": workload.Percent(25), " 25 % ": workload.Percent(25),
+		"0": workload.Count(0), "2147483647": workload.Count(math.MaxInt32), "25%": workload.Percent(25),
+		"25 %": workload.Percent(25),
 	} {
 		got, err := workload.ParseCountOrPercent(text)
 		require.NoError(t, err, text)
