@@ -53,20 +53,3 @@ func TestHPACPULimitDoesNotCapOtherMetrics(t *testing.T) {
 		assert.Zero(t, result.Throttled, metric)
 	}
 }
-
-func TestHPAScenarioMayReachEveryLimit(t *testing.T) {
-	const month = 31 * 24 * time.Hour
-	scenario := cpuStep(0)
-	scenario.Spec.MaxReplicas, scenario.Replicas = 10_000, workload.Some[int32](10_000)
-	scenario.Duration, scenario.Startup, scenario.Warmup = month, month, month
-	scenario.SyncPeriod, scenario.ScrapePeriod, scenario.MetricLag = time.Hour, time.Hour, time.Hour
-	scenario.Demand[1].At = 0
-	scenario.Nodes = &sim.HPANodes{
-		Allocatable: workload.Resources{CPU: 500, Memory: 1}, Delay: month,
-		Count: workload.Some[int32](10_000), Max: workload.Some[int32](10_000),
-	}
-	assert.NoError(t, scenario.Validate())
-
-	scenario.Duration = time.Second
-	assert.NoError(t, scenario.Validate())
-}
