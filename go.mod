@@ -13,7 +13,6 @@ require (
 	gonum.org/v1/plot v0.16.0
 	k8s.io/api v0.34.3
 	k8s.io/apimachinery v0.34.3
-	k8s.io/component-helpers v0.34.3
 	k8s.io/kubelet v0.34.3
 	k8s.io/metrics v0.34.3
 	pgregory.net/rapid v1.2.0
