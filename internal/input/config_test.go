@@ -40,7 +40,7 @@ func TestConfigFaults(t *testing.T) {
 		"":                                       `standard input: must be a mapping that begins with "version: 1"`,
 		"steps: []":                              "version: is missing",
 		"version: 2\nnewField: 1":                "version: must be 1, not 2",
-		"versoin: 1":                             `unknown field "versoin": did you mean "version"?`,
+		"vresion: 1":                             `unknown field "vresion": did you mean "version"?`,
 		"version: 1\nsteps: [{timeuot: 1s}]":     `unknown field "steps[0].timeuot": did you mean "timeout"?`,
 		"version: 1\nsteps: [{timeout: soon}]":   `steps[0].timeout: must be a duration such as 70s or 1h30m, not "soon"`,
 		"version: 1\nsteps: [{timeout: 1e30}]":   "steps[0].timeout: must be a duration",
