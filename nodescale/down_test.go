@@ -254,3 +254,9 @@ func TestANodeThatCannotGoIsTheFirstToGetPods(t *testing.T) {
 		assert.Equal(t, []string{"web-1 a"}, moves(scaleDown(t, config, b).Unneeded[0].Moves), name)
 	}
 }
+
+func TestTheExcessIsRoundedUpToWholeMiB(t *testing.T) {
+	b := withHome("a")
+	b.AddPods("web", 0, "a")[0].Containers[0].Requests.Memory = 8*workload.GiB + 1536*workload.KiB
+	assert.Equal(t, workload.Resources{Memory: 2 * workload.MiB}, scaleDown(t, oneGroup(), b).Needed[0].Obstacles[0].Amount)
+}

@@ -153,6 +153,9 @@ func TestNodesOnTheirWayTakePodsFirst(t *testing.T) {
 	plan := scaleUp(t, config, b)
 	assert.Equal(t, []string{"web-0 all/upcoming-1", "web-1 all/upcoming-2", "web-2 all/new-1"}, moves(plan.Placed))
 	assert.Equal(t, []string{"grow all from 5 to 6 for 1 pod"}, increases(plan))
+
+	b.Node("going").Taints = nil
+	assert.Empty(t, scaleUp(t, config, b).Increases)
 }
 
 func TestPodsOfANodeThatIsBeingDeletedNeedRoom(t *testing.T) {
