@@ -77,7 +77,7 @@ func (b *binary) try(id int, tests []test) (outcome, error) {
 		case errors.As(err, &failure) && !failure.Exited():
 			return outOfTime, nil
 		case failure != nil:
-			return killed, nil
+			return killed, nil //nolint:nilerr // a failing test is the result
 		case err != nil:
 			return "", err
 		}

@@ -115,14 +115,14 @@ func thresholdText(s gen.Source) string {
 func spoil(s gen.Source, settings *kube.KubeletConfiguration) {
 	key := gen.Pick(s, "memory.available", "memory.available", "pid.available", "pid.available", "memory", "Memory.Available", "")
 	text := gen.Pick(s, "0", "0%", "0.0%", "-1", "-5%", "", "%", "ten%", "1 Gi", "1GB", "1gi", "5m", "-5m", "1h", "1Gi", "0x10%", "Inf")
-	switch setting := s.IntN(5); {
-	case setting == 0:
+	switch s.IntN(5) {
+	case 0:
 		settings.EvictionHard = map[string]string{key: gen.Pick(s, text, "101%", "100.01%")}
-	case setting == 1:
+	case 1:
 		settings.EvictionSoft[key] = text
-	case setting == 2:
+	case 2:
 		settings.EvictionSoftGracePeriod[key] = text
-	case setting == 3:
+	case 3:
 		settings.EvictionMinimumReclaim[key] = text
 	default:
 		clear(settings.EvictionSoftGracePeriod)

@@ -130,7 +130,7 @@ func (g *generator) resident(template *corev1.Pod, node string) *corev1.Pod {
 		pod.Status.Phase = gen.Pick(g.Source, corev1.PodSucceeded, corev1.PodFailed, corev1.PodPending)
 	case g.Chance(10):
 		pod.DeletionTimestamp = ptr.To(metav1.Unix(1e9, 0))
-	case g.Chance(10):
+	case g.Chance(10): //nolint:gocritic // each case is a new draw
 		g.Resize(pod)
 		pod = overTheWire(pod)
 	case g.Chance(5) && pod.Labels != nil: // relabeled since its label keys were read
