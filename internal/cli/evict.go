@@ -25,7 +25,8 @@ func evictCommand(a *app) *cobra.Command {
 low, with the reason for each place. If the signal is below a threshold, also
 count the victims that it takes to clear the pressure. Nothing is evicted.
 
-Usage comes from the kubelet's stats summary. The --eviction flags are the kubelet's.`,
+Usage comes from the kubelet's stats summary or, for memory, from PodMetrics if there
+is no summary. The --eviction flags are the kubelet's.`,
 		Example: `  kubectl get pods -A -o json > pods.json
   kubectl get --raw /api/v1/nodes/node-a/proxy/stats/summary > summary.json
   setpoint evict node-a -f pods.json -f summary.json
@@ -97,7 +98,7 @@ func (a *app) printEviction(node string, o *evictOptions) error {
 	if err := cmp.Or(signal.Validate(), err); err != nil {
 		return err
 	}
-	observation, err := a.observeNode(node)
+	observation, err := a.observeNode(node, signal)
 	if err != nil {
 		return err
 	}

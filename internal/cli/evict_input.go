@@ -6,10 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/setpoint/setpoint/eviction"
 	"github.com/setpoint/setpoint/internal/input"
+	"github.com/setpoint/setpoint/internal/invalid"
 	"github.com/setpoint/setpoint/kube"
+	"github.com/setpoint/setpoint/workload"
 )
 
 // nodeInput is what the files say about one node.
@@ -18,12 +21,14 @@ type nodeInput struct {
 	listed  bool
 	pods    []*corev1.Pod
 	summary *stats.Summary
+	// workingSets come from PodMetrics, which do not name their node.
+	workingSets map[workload.Ref]workload.Quantity
 	// snapshot holds the same pods, to give them the priority of their class.
 	snapshot kube.Snapshot
 }
 
-func (a *app) observeNode(name string) (eviction.Observation, error) {
-	node := &nodeInput{name: name}
+func (a *app) observeNode(name string, signal eviction.Signal) (eviction.Observation, error) {
+	node := &nodeInput{name: name, workingSets: map[workload.Ref]workload.Quantity{}}
 	if err := a.read(node.add); err != nil {
 		return eviction.Observation{}, err
 	}
@@ -33,8 +38,13 @@ func (a *app) observeNode(name string) (eviction.Observation, error) {
 	case len(node.pods) == 0:
 		a.warn("the input has no pod on %s", name)
 	case node.summary == nil:
-		a.warn("the input has no stats summary of %s, so pods go by priority alone; "+
-			"add the output of: kubectl get --raw /api/v1/nodes/%[1]s/proxy/stats/summary", name)
+		node.summary = node.summaryFromMetrics(signal)
+		basis := "priority alone"
+		if len(node.summary.Pods) > 0 {
+			basis = "their PodMetrics, which count only containers"
+		}
+		a.warn("the input has no stats summary of %s, so pods go by %s; "+
+			"add the output of: kubectl get --raw /api/v1/nodes/%[1]s/proxy/stats/summary", name, basis)
 	}
 	if node.summary == nil {
 		node.summary = &stats.Summary{}
@@ -61,10 +71,43 @@ func (n *nodeInput) add(object input.Object) error {
 			n.pods = append(n.pods, value)
 			return n.snapshot.Add(value)
 		}
+	case *metricsv1beta1.PodMetrics:
+		return n.addMetrics(value)
 	case *stats.Summary:
 		if value.Node.NodeName == n.name || value.Node.NodeName == "" && n.summary == nil {
 			n.summary = value
 		}
 	}
 	return nil
+}
+
+func (n *nodeInput) addMetrics(metrics *metricsv1beta1.PodMetrics) error {
+	ref := workload.Ref{Namespace: metrics.Namespace, Name: metrics.Name}
+	for _, container := range metrics.Containers {
+		usage, err := kube.Resources(container.Usage)
+		if err != nil {
+			return invalid.Within("containers["+container.Name+"].usage", err)
+		}
+		n.workingSets[ref] = n.workingSets[ref].Add(usage.Get(workload.Memory))
+	}
+	return nil
+}
+
+// summaryFromMetrics stands in for the kubelet's summary. PodMetrics say nothing
+// of disks or processes.
+func (n *nodeInput) summaryFromMetrics(signal eviction.Signal) *stats.Summary {
+	summary := &stats.Summary{}
+	if signal.Condition() != eviction.MemoryPressure {
+		return summary
+	}
+	for _, pod := range n.pods {
+		if workingSet, ok := n.workingSets[workload.Ref{Namespace: pod.Namespace, Name: pod.Name}]; ok {
+			bytes := uint64(workingSet.Value())
+			summary.Pods = append(summary.Pods, stats.PodStats{
+				PodRef: stats.PodReference{Namespace: pod.Namespace, Name: pod.Name},
+				Memory: &stats.MemoryStats{WorkingSetBytes: &bytes},
+			})
+		}
+	}
+	return summary
 }
