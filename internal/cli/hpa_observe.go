@@ -72,6 +72,7 @@ func (d *hpaDump) observe(c *hpaCase) (hpa.Observation, error) {
 	if err != nil {
 		return hpa.Observation{}, err
 	}
+	c.completeStatuses(pods)
 	scale := c.scale(pods)
 	metrics := d.customMetrics(c, pods)
 	metrics.Pods = podMetrics
@@ -87,6 +88,27 @@ func (d *hpaDump) observe(c *hpaCase) (hpa.Observation, error) {
 	}
 	c.fillFromStatus(&observation)
 	return observation, nil
+}
+
+// completeStatuses takes a pod without any status, which no cluster returns, to be
+// ready. A partial status stands, as it does for the controller.
+func (c *hpaCase) completeStatuses(pods []*corev1.Pod) {
+	var assumed, partial int
+	for _, pod := range pods {
+		switch status := &pod.Status; {
+		case status.Phase == "" && status.StartTime == nil && len(status.Conditions) == 0:
+			*status = longReady()
+			assumed++
+		case status.Phase == corev1.PodRunning && (status.StartTime == nil || len(status.Conditions) == 0):
+			partial++
+		}
+	}
+	if assumed > 0 {
+		c.note("the input has %s without a status, taken to be ready", plural(assumed, "pod"))
+	}
+	if partial > 0 {
+		c.note("the input has %s without status.startTime or a Ready condition, which is unready for cpu", plural(partial, "running pod"))
+	}
 }
 
 func (c *hpaCase) scale(pods []*corev1.Pod) *autoscalingv1.Scale {
