@@ -70,9 +70,9 @@ func (o *operator) testWaves(t *testing.T) {
 			continue
 		}
 		assert.Positive(t, trial.simulated.TrimmedWhileWaiting, trial.name)
-		// Legacy's trims need several rounds between two waves. On a machine that
-		// is too busy for that, testSlowStart still shows them.
-		if setBack == 0 {
+		// Under the smaller budget, and on a busy machine, Legacy's trims hang on
+		// how its rounds fall between the waves. testSlowStart needs no such luck.
+		if setBack == 0 && trial.config.MaxUnavailable == workload.Some(workload.Percent(100)) {
 			assert.Positive(t, trial.measured.TrimmedWhileWaiting, trial.name)
 		}
 	}
