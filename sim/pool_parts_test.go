@@ -123,3 +123,44 @@ func TestTheCacheForgetsAPodThatIsGone(t *testing.T) {
 	assert.Equal(t, []*poolPod{pods[2], pods[1]}, cache.real)
 	assert.Equal(t, map[*poolPod]int{pods[2]: 0, pods[1]: 1}, cache.position)
 }
+
+func TestAStreamSpreadsOverItsTime(t *testing.T) {
+	s := PoolScenario{Duration: 10 * time.Second, Arrivals: []PoolArrivals{{At: 2 * time.Second, PerSecond: 1000, For: 3 * time.Second}}}
+	// 150 is nearly five standard deviations.
+	assert.InDeltaSlice(t, []int32{0, 0, 0, 1000, 1000, 1000, 0, 0, 0, 0, 0}, s.load(), 150)
+}
+
+func TestTheCacheShowsEachPhase(t *testing.T) {
+	run := newPoolRun(&PoolScenario{Pool: pool.Config{PoolMin: 1, PoolMax: 1}})
+	for phase, want := range map[poolPhase][2]bool{poolStarting: {}, poolAllocated: {true, false}, poolTerminating: {false, true}} {
+		run.informer.show(run.informer.real[0], phase)
+		assert.Equal(t, want, [2]bool{run.informer.seen[0].Ready, run.informer.seen[0].Terminating})
+	}
+}
+
+func TestALostEventComesWithTheNextRelist(t *testing.T) {
+	run := newPoolRun(&PoolScenario{Duration: time.Minute, Cache: PoolCache{Loss: 1, Relist: 10 * time.Second}})
+	run.agenda.tick = 13
+	run.informer.publish(run.cluster.newPod())
+	assert.Len(t, run.agenda.due[20], 1)
+}
+
+func TestAGapThatNeverEndsCounts(t *testing.T) {
+	run := newPoolRun(&PoolScenario{})
+	run.noteDecision(pool.Decision{Reason: pool.ChangesUnseen})
+	run.agenda.tick = 7
+	assert.Equal(t, 7*time.Second, run.finish().LongestGap)
+}
+
+func TestEqualCostRunsFixedWhateverThePolicy(t *testing.T) {
+	s := PoolScenario{
+		Pool: pool.Config{Policy: pool.Fixed, PoolMin: 2, PoolMax: 50, BufferMin: 2, BufferMax: 20}, Duration: time.Minute,
+		Arrivals: []PoolArrivals{{Requests: 8}}, Startup: PoolSpan{Min: 5 * time.Second}, Hold: PoolSpan{Min: time.Hour},
+	}
+	fixed, err := RunPool(s, nil)
+	require.NoError(t, err)
+	s.Pool.Policy = pool.Steady
+	_, result, err := PoolAtEqualCost(s, 0, nil)
+	require.NoError(t, err)
+	assert.Equal(t, fixed, result)
+}
