@@ -51,6 +51,7 @@ func (e *exam) checkAutoscalers() {
 			}
 		}
 	}
+	e.applyScaledObjects()
 }
 
 func (e *exam) checkSpec(a *autoscaler) {

@@ -15,6 +15,10 @@ func budgetScenarios() []scenario {
 	primary := func(manifest string) string {
 		return strings.Replace(manifest, "abels: {", "abels: {role: primary, ", 1)
 	}
+	keda := func(bounds string) string {
+		return "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: s}, " +
+			"spec: {scaleTargetRef: {name: web}, idleReplicaCount: 0, pollingInterval: 30, triggers: [{type: cron}], " + bounds + "}}"
+	}
 	oldSet := withMetadata("ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}]", controller("ReplicaSet", "web-old", "replicas: 1", app))
 	return []scenario{
 		given("one to spare", web("3"), budget("b", "minAvailable: 2")),
@@ -38,6 +42,12 @@ func budgetScenarios() []scenario {
 		given("blocked at the minimum, now above it", live(web("4")), twoToFive, budget("b", "minAvailable: 2")).finds("at least 3 pods run"),
 		given("blocked at the maximum too", scaled, twoToFive, budget("b", "minAvailable: 5")).finds("budget-never-allows"),
 		given("free at the minimum", scaled, twoToFive, budget("b", "minAvailable: 1")),
+
+		given("scaled by KEDA", scaled, keda("")),
+		given("free at KEDA's minimum", scaled, keda("minReplicaCount: 2"), budget("b", "minAvailable: 1")),
+		given("blocked at KEDA's minimum", scaled, keda(""), budget("b", "minAvailable: 99")).finds("budget-blocks-at-hpa-minimum"),
+		given("blocked at KEDA's maximum", scaled, keda("maxReplicaCount: 2"), budget("b", "minAvailable: 2")).finds("budget-never-allows"),
+		given("KEDA beside the HPA that it made", scaled, keda(""), twoToFive, budget("b", "minAvailable: 1")),
 
 		given("DaemonSet by count", daemon, budget("b", "minAvailable: 2")),
 		given("DaemonSet by scale", daemon, budget("b", "maxUnavailable: 1")).finds("and DaemonSet web has none"),

@@ -43,6 +43,8 @@ type Objects struct {
 	pools       map[workload.Ref]pool.Config
 	limitRanges map[string]map[string]workload.Requirements // by namespace and name
 	deaths      map[workload.Ref]Death
+	// scaledObjects have bounds and no metrics.
+	scaledObjects map[workload.Ref]autoscaler
 
 	// manifests holds the objects that no API server has stored.
 	manifests map[object]bool
@@ -60,8 +62,9 @@ func (o object) String() string { return o.kind + " " + o.Name }
 
 // Add records an object of a kind that [kube.Snapshot] takes, a LimitRange, a
 // HorizontalPodAutoscaler of v1 or v2 or, as [unstructured.Unstructured], a
-// VerticalPodAutoscaler or an OpenSandbox Pool. It ignores every other kind. An
-// object replaces an earlier one of the same kind, namespace and name.
+// VerticalPodAutoscaler, a KEDA ScaledObject or an OpenSandbox Pool. It ignores
+// every other kind. An object replaces an earlier one of the same kind, namespace
+// and name.
 func (o *Objects) Add(apiObject runtime.Object) error {
 	if err := o.snapshot.Add(apiObject); err != nil {
 		return err
@@ -132,6 +135,8 @@ func (o *Objects) addCustom(at object, custom *unstructured.Unstructured) error 
 	switch custom.GroupVersionKind().GroupKind() {
 	case schema.GroupKind{Group: "autoscaling.k8s.io", Kind: kindVPA}:
 		return o.addVPA(at, custom)
+	case schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}:
+		return o.addScaledObject(at, custom)
 	case schema.GroupKind{Group: "sandbox.opensandbox.io", Kind: kindPool}:
 		config, err := kube.PoolConfig(custom)
 		put(&o.pools, at.Ref, config, err == nil)

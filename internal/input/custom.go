@@ -9,6 +9,7 @@ import (
 // a misspelling of one is noticed.
 var customShapes = map[string]reflect.Type{
 	"Pool":                  reflect.TypeFor[poolShape](),
+	"ScaledObject":          reflect.TypeFor[scaledObjectShape](),
 	"VerticalPodAutoscaler": reflect.TypeFor[vpaShape](),
 }
 
@@ -23,6 +24,14 @@ type poolShape struct {
 		ScaleStrategy struct {
 			MaxUnavailable json.RawMessage `json:"maxUnavailable"`
 		} `json:"scaleStrategy"`
+	} `json:"spec"`
+}
+
+type scaledObjectShape struct {
+	Spec struct {
+		ScaleTargetRef  json.RawMessage `json:"scaleTargetRef"`
+		MinReplicaCount json.RawMessage `json:"minReplicaCount"`
+		MaxReplicaCount json.RawMessage `json:"maxReplicaCount"`
 	} `json:"spec"`
 }
 

@@ -62,6 +62,7 @@ var kinds = map[string]versions{
 	},
 	"ExternalMetricValue":   {"external.metrics.k8s.io/v1beta1": newOf[externalv1beta1.ExternalMetricValue]},
 	"VerticalPodAutoscaler": {"autoscaling.k8s.io" + anyVersion: newOf[unstructured.Unstructured]},
+	"ScaledObject":          {"keda.sh" + anyVersion: newOf[unstructured.Unstructured]},
 	"Pool":                  {"sandbox.opensandbox.io" + anyVersion: newOf[unstructured.Unstructured]},
 	summaryKind:             {"": newOf[stats.Summary]},
 }
