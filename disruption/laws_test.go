@@ -64,29 +64,49 @@ func successors(e disruption.Eviction) []workload.Pod {
 	return []workload.Pod{{Ref: e.Pod.Ref, Labels: e.Pod.Labels, Owner: e.Pod.Owner, Ready: e.Fate == disruption.Moved}}
 }
 
-// TestLawDrainPlacesSoundly: a drain never overfills a node, or moves a pod to a drained node or against a taint, node selector, host port or anti-affinity.
+// TestLawDrainPlacesSoundly: a drain never overfills a node, or moves a pod to a drained node or against a taint, node selector, host port, pod affinity, anti-affinity or hard spread, each judged at the moment of the move.
 func TestLawDrainPlacesSoundly(t *testing.T) { rapid.Check(t, propDrainPlacesSoundly) }
 
 func FuzzDrainPlacesSoundly(f *testing.F) { f.Fuzz(rapid.MakeFuzz(propDrainPlacesSoundly)) }
 
+// propDrainPlacesSoundly keeps the drained nodes in the cluster, tainted, where they
+// still count for spread. A replacement may wait for a later one, or for a later wave.
 func propDrainPlacesSoundly(t *rapid.T) {
 	config, cluster, plan := drawDrain(t)
-	b := testcluster.Builder{Cluster: *cluster}
-	homes := map[*workload.Pod]*workload.Node{}
-	for i := range cluster.Pods {
-		if pod := &cluster.Pods[i]; pod.Node != "" && !pod.Phase.Terminal() {
-			homes[pod] = b.Node(pod.Node)
+	replay := testcluster.NewReplay(cluster)
+	for _, node := range cluster.Nodes {
+		if node.NotReady || slices.Contains(config.Nodes, node.Name) {
+			replay.Taint(node.Name)
 		}
 	}
-	var arrivals []*workload.Pod
-	for _, e := range slices.Concat(plan.Waves...) {
-		delete(homes, e.Pod)
-		if e.Fate == disruption.Moved {
-			require.NotContains(t, config.Nodes, e.To)
-			homes[e.Pod], arrivals = b.Node(e.To), append(arrivals, e.Pod)
+	var waiting []disruption.Eviction
+	for _, wave := range plan.Waves {
+		for _, e := range wave {
+			delete(replay.Homes, e.Pod)
+			if e.Fate == disruption.Moved {
+				require.NotContains(t, config.Nodes, e.To)
+				waiting = append(waiting, e)
+			}
+		}
+		waiting = landAll(replay, waiting)
+	}
+	for _, e := range waiting {
+		require.NoError(t, replay.Place(e.Pod, e.To))
+	}
+}
+
+// landAll goes over the replacements, oldest first, until no more of them may go where
+// the plan says. It returns the rest.
+func landAll(replay *testcluster.Replay, waiting []disruption.Eviction) (refused []disruption.Eviction) {
+	for _, e := range waiting {
+		if replay.Place(e.Pod, e.To) != nil {
+			refused = append(refused, e)
 		}
 	}
-	require.NoError(t, testcluster.CheckArrivals(homes, arrivals))
+	if len(refused) == len(waiting) {
+		return refused
+	}
+	return landAll(replay, refused)
 }
 
 // TestLawDrainAccountsForEveryPod: each pod of a drained node is evicted once, blocks, or is a DaemonSet or mirror pod that stays, and no other pod is touched.

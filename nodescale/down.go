@@ -22,10 +22,9 @@ type shrinkage struct {
 	*survey
 	rules  *podRules
 	layout *capacity.Layout
-	// guests holds, by node, the pods that the plan has put there, and homes holds
-	// where each of them is now.
+	// moves holds every placement in order, and guests the same pods by node.
+	moves  []Move
 	guests map[string][]*workload.Pod
-	homes  map[*workload.Pod]string
 	plan   DownPlan
 }
 
@@ -51,25 +50,33 @@ const (
 )
 
 func planDown(config *Config, cluster *workload.Cluster, state State, now time.Time) (DownPlan, error) {
-	s, err := takeSurvey(config, cluster)
+	d, err := shrink(config, cluster, state, now)
 	if err != nil {
 		return DownPlan{}, err
 	}
-	d := &shrinkage{survey: s, guests: map[string][]*workload.Pod{}, homes: map[*workload.Pod]string{}}
+	return d.finish(), nil
+}
+
+func shrink(config *Config, cluster *workload.Cluster, state State, now time.Time) (*shrinkage, error) {
+	s, err := takeSurvey(config, cluster)
+	if err != nil {
+		return nil, err
+	}
+	d := &shrinkage{survey: s, guests: map[string][]*workload.Pod{}}
 	if d.rules, err = newPodRules(&config.Down, cluster, now); err != nil {
-		return DownPlan{}, err
+		return nil, err
 	}
 	d.rules.ruleOnAll(s.residents)
 	candidates := d.rankCandidates(state)
 	if err := d.prepareLayout(candidates); err != nil {
-		return DownPlan{}, err
+		return nil, err
 	}
 	for i := range candidates {
 		if err := d.decide(&candidates[i]); err != nil {
-			return DownPlan{}, err
+			return nil, err
 		}
 	}
-	return d.finish(), nil
+	return d, nil
 }
 
 func (d *shrinkage) rankCandidates(state State) []candidate {
@@ -155,8 +162,8 @@ func (d *shrinkage) prepareLayout(candidates []candidate) (err error) {
 func (d *shrinkage) welcome(moves []Move) {
 	for _, move := range moves {
 		d.guests[move.To] = append(d.guests[move.To], move.Pod)
-		d.homes[move.Pod] = move.To
 	}
+	d.moves = append(d.moves, moves...)
 }
 
 // decide looks for room even where something else keeps the node, so that the list
@@ -237,9 +244,13 @@ func (d *shrinkage) remove(c *candidate) {
 // finish fills in the destinations, which are known only now: a pod may have been
 // put on a node that was removed in its turn.
 func (d *shrinkage) finish() DownPlan {
+	homes := make(map[*workload.Pod]string, len(d.moves))
+	for _, move := range d.moves {
+		homes[move.Pod] = move.To
+	}
 	for _, unneeded := range d.plan.Unneeded {
 		for i := range unneeded.Moves {
-			unneeded.Moves[i].To = d.homes[unneeded.Moves[i].Pod]
+			unneeded.Moves[i].To = homes[unneeded.Moves[i].Pod]
 		}
 	}
 	slices.SortFunc(d.plan.Needed, func(a, b Needed) int { return cmp.Compare(a.Node.Name, b.Node.Name) })

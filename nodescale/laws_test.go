@@ -44,15 +44,44 @@ func drawCrowded(t *rapid.T) *workload.Cluster {
 	return cluster
 }
 
-// homesIn returns the pods that hold room in the autoscaler's eyes.
-func homesIn(cluster *workload.Cluster) map[*workload.Pod]*workload.Node {
-	b, homes := testcluster.Builder{Cluster: *cluster}, map[*workload.Pod]*workload.Node{}
-	for i := range cluster.Pods {
-		if pod := &cluster.Pods[i]; pod.Node != "" && !pod.Phase.Terminal() && pod.Priority >= -10 {
-			homes[pod] = b.Node(pod.Node)
+// replayOf sees the cluster as the autoscaler does, without the expendable pods.
+func replayOf(cluster *workload.Cluster) *testcluster.Replay {
+	replay := testcluster.NewReplay(cluster)
+	maps.DeleteFunc(replay.Homes, func(pod *workload.Pod, _ string) bool { return pod.Priority < -10 })
+	return replay
+}
+
+// join adds a node to the group that its name begins with, and starts the DaemonSets.
+func join(replay *testcluster.Replay, config nodescale.Config, cluster *workload.Cluster, name string) {
+	node := *config.Groups[name[0]-'a'].Template
+	node.Name = name
+	node.Labels = map[string]string{testcluster.Host: name, testcluster.Pool: name[:1], testcluster.Zone: node.Labels[testcluster.Zone]}
+	replay.Nodes[name] = &node
+	for _, pod := range cluster.Pods {
+		if pod.Owner.Kind == "DaemonSet" && strings.HasSuffix(pod.Name, "-0") && testcluster.Selects(&pod, &node) {
+			pod.Deleted = time.Time{}
+			replay.Homes[&pod] = name
 		}
 	}
-	return homes
+}
+
+// replayScaleUp has the upcoming nodes there from the start, and each new node join
+// just before its first pod. It returns how many new nodes got a pod.
+func replayScaleUp(t *rapid.T, config nodescale.Config, cluster *workload.Cluster, moves []nodescale.Move) (newNodes int32) {
+	replay := replayOf(cluster)
+	for _, group := range config.Groups {
+		if group.Upcoming > 0 {
+			join(replay, config, cluster, group.Name+"/upcoming-1")
+		}
+	}
+	for _, move := range moves {
+		if replay.Nodes[move.To] == nil {
+			join(replay, config, cluster, move.To)
+			newNodes++
+		}
+		require.NoError(t, replay.Place(move.Pod, move.To))
+	}
+	return newNodes
 }
 
 func groupSizes(config nodescale.Config, cluster *workload.Cluster) map[string]int32 {
@@ -63,7 +92,7 @@ func groupSizes(config nodescale.Config, cluster *workload.Cluster) map[string]i
 	return sizes
 }
 
-// TestLawScaleUpIsSound: a scale-up keeps to the groups' and the cluster's maximum, adds no empty node, answers each pending pod once, and never overfills a node or breaks a taint, node selector, host port or anti-affinity.
+// TestLawScaleUpIsSound: a scale-up keeps to the groups' and the cluster's maximum, adds no empty node, answers each pending pod once, and never overfills a node or breaks a taint, node selector, host port, pod affinity, anti-affinity or hard spread, each judged at the moment of the move.
 func TestLawScaleUpIsSound(t *testing.T) { rapid.Check(t, propScaleUpIsSound) }
 
 func FuzzScaleUpIsSound(f *testing.F) { f.Fuzz(rapid.MakeFuzz(propScaleUpIsSound)) }
@@ -80,21 +109,15 @@ func propScaleUpIsSound(t *rapid.T) {
 		require.LessOrEqual(t, sizes["a"]+sizes["b"], config.Up.MaxNodesTotal.Or(0))
 	}
 
-	homes, used := homesIn(cluster), map[string]*workload.Node{cluster.Nodes[0].Name: &cluster.Nodes[0]}
-	var answered []*workload.Pod
-	var newNodes int32
-	for _, move := range plan.Placed {
-		if used[move.To] == nil {
-			node := *config.Groups[move.To[0]-'a'].Template
-			node.Name = move.To
-			node.Labels = map[string]string{testcluster.Host: move.To, testcluster.Pool: move.To[:1], testcluster.Zone: node.Labels[testcluster.Zone]}
-			used[move.To], newNodes = &node, newNodes+int32(strings.Count(move.To, "/new-"))
-		}
-		homes[move.Pod], answered = used[move.To], append(answered, move.Pod)
-	}
-	require.NoError(t, testcluster.CheckArrivals(homes, answered))
-	require.Equal(t, plan.NewNodes(), newNodes)
+	moves, err := nodescale.ScaleUpMoves(config, cluster, now)
+	require.NoError(t, err)
+	require.ElementsMatch(t, plan.Placed, moves)
+	require.Equal(t, plan.NewNodes(), replayScaleUp(t, config, cluster, moves))
 
+	var answered []*workload.Pod
+	for _, move := range plan.Placed {
+		answered = append(answered, move.Pod)
+	}
 	for _, unhelped := range plan.Unhelped {
 		answered = append(answered, unhelped.Pod)
 	}
@@ -107,7 +130,7 @@ func propScaleUpIsSound(t *rapid.T) {
 	require.ElementsMatch(t, waiting, answered)
 }
 
-// TestLawScaleDownIsSound: every pod of a removed node gets a home that stays, or needs none, and no move overfills a node or breaks a taint, node selector, host port or anti-affinity.
+// TestLawScaleDownIsSound: every pod of a removed node gets a home that stays, or needs none, and no move overfills a node or breaks a taint, node selector, host port, pod affinity, anti-affinity or hard spread, each judged at the moment of the move.
 func TestLawScaleDownIsSound(t *testing.T) { rapid.Check(t, propScaleDownIsSound) }
 
 func FuzzScaleDownIsSound(f *testing.F) { f.Fuzz(rapid.MakeFuzz(propScaleDownIsSound)) }
@@ -118,21 +141,46 @@ func propScaleDownIsSound(t *rapid.T) {
 	require.NoError(t, err)
 	require.Len(t, cluster.Nodes, len(plan.Unneeded)+len(plan.Needed))
 
-	b, homes := testcluster.Builder{Cluster: *cluster}, homesIn(cluster)
-	var arrivals []*workload.Pod
+	moves, err := nodescale.ScaleDownMoves(config, cluster, now)
+	require.NoError(t, err)
+
+	replay := replayOf(cluster)
+	for len(moves) > 0 && moves[0].Pod.Node == "" && replay.Homes[moves[0].Pod] == "" {
+		require.NoError(t, replay.Place(moves[0].Pod, moves[0].To))
+		moves = moves[1:]
+	}
+	for _, node := range plan.Unneeded {
+		moves = replayRemoval(t, replay, node, moves)
+	}
+	require.Empty(t, moves)
 	for _, node := range plan.Unneeded {
 		for _, move := range node.Moves {
 			require.Equal(t, node.Node.Name, move.Pod.Node)
-			homes[move.Pod], arrivals = b.Node(move.To), append(arrivals, move.Pod)
+			require.Equal(t, replay.Homes[move.Pod], move.To)
+			require.Contains(t, replay.Nodes, move.To)
 		}
 	}
-	maps.DeleteFunc(homes, func(pod *workload.Pod, node *workload.Node) bool {
-		removed := slices.Contains(unneeded(plan), node.Name)
+}
+
+// replayRemoval keeps the node as a tainted, empty domain until its pods have moved,
+// those that came to it earlier in the plan included. It returns the later moves.
+func replayRemoval(t *rapid.T, replay *testcluster.Replay, node nodescale.Unneeded, moves []nodescale.Move) []nodescale.Move {
+	name := node.Node.Name
+	replay.Taint(name)
+	evicted := replay.Empty(name)
+	for len(moves) > 0 && slices.Contains(evicted, moves[0].Pod) && replay.Homes[moves[0].Pod] == "" {
+		require.NotEqual(t, name, moves[0].To)
+		require.NoError(t, replay.Place(moves[0].Pod, moves[0].To))
+		moves = moves[1:]
+	}
+	for _, pod := range evicted {
+		listed := slices.ContainsFunc(node.Moves, func(move nodescale.Move) bool { return move.Pod == pod })
 		overdue := pod.Terminating() && pod.Deleted.Before(now)
-		require.True(t, !removed || pod.Static || pod.Owner.Kind == "DaemonSet" || overdue, "%s has no home", pod.Name)
-		return removed
-	})
-	require.NoError(t, testcluster.CheckArrivals(homes, arrivals))
+		moved := replay.Homes[pod] != "" && (listed || pod.Node != name)
+		require.True(t, moved || pod.Static || pod.Owner.Kind == "DaemonSet" || overdue, "%s has no home", pod.Name)
+	}
+	delete(replay.Nodes, name)
+	return moves
 }
 
 // TestLawScaleDownKeepsLimits: a scale-down takes no group below its minimum and no node above the threshold, and moves a pod only while its budgets have a disruption left after the nodes before it.

@@ -19,23 +19,31 @@ const nodeStartupTime = 15 * time.Minute
 // nodes, largest first, and the expanders choose one group. That repeats until no
 // group can help. now tells a node that is starting from one that is broken.
 func ScaleUp(config Config, cluster *workload.Cluster, now time.Time) (UpPlan, error) {
-	s, err := takeSurvey(&config, cluster)
+	g, err := grow(&config, cluster, now)
 	if err != nil {
 		return UpPlan{}, err
+	}
+	return g.finish()
+}
+
+func grow(config *Config, cluster *workload.Cluster, now time.Time) (*growth, error) {
+	s, err := takeSurvey(config, cluster)
+	if err != nil {
+		return nil, err
 	}
 	g, err := newGrowth(s, now)
 	if err != nil {
-		return UpPlan{}, err
+		return nil, err
 	}
 	for grown := true; grown; {
 		if err := g.seatWaiting(); err != nil {
-			return UpPlan{}, err
+			return nil, err
 		}
 		if grown, err = g.growOnce(); err != nil {
-			return UpPlan{}, err
+			return nil, err
 		}
 	}
-	return g.finish()
+	return g, nil
 }
 
 // growth is a scale-up in the making.

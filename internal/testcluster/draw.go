@@ -66,13 +66,34 @@ func drawNode(t *rapid.T, node *workload.Node) {
 	}
 }
 
-func drawWorkload(t *rapid.T, app string, pods []workload.Pod) {
-	Constrain(pods, pick(t, "constraints", workload.Constraints{}, workload.Constraints{}, Apart(app, Host), Apart("app0", Zone),
+// drawConstraints gives half of the workloads a rule whose answer depends on the order
+// of placements.
+func drawConstraints(t *rapid.T, app string) workload.Constraints {
+	constraints := pick(t, "constraints", workload.Constraints{}, workload.Constraints{}, workload.Constraints{},
+		Apart(app, Host), Apart("app0", Zone),
 		workload.Constraints{NodeSelector: map[string]string{Pool: "a"}},
 		workload.Constraints{HostPorts: []workload.HostPort{{Port: 80}}},
 		workload.Constraints{Tolerations: []workload.Toleration{{AnyValue: true}}},
-		workload.Constraints{Spread: []workload.SpreadConstraint{{MaxSkew: 1, TopologyKey: Zone, Selector: App(app)}}},
-	))
+	)
+	switch pick(t, "neighbors", "any", "spread", "any", "affinity") {
+	case "spread":
+		for _, key := range pick(t, "spread over", []string{Zone}, []string{Host}, []string{Zone, Host}) {
+			constraints.Spread = append(constraints.Spread, workload.SpreadConstraint{
+				TopologyKey: key, Selector: App(pick(t, "counted", app, app, app, "app0")),
+				MaxSkew: pick[int32](t, "skew", 1, 1, 2), MinDomains: pick[int32](t, "domains", 0, 0, 3),
+				HonorTaints: oneIn(t, 3, "honors taints"), IgnoreNodeAffinity: oneIn(t, 3, "ignores selector"),
+			})
+		}
+	case "affinity":
+		constraints.Affinity = []workload.PodAffinityTerm{{
+			TopologyKey: pick(t, "near in", Zone, Host), Selector: App(pick(t, "partner", app, "app0", "app1")),
+		}}
+	}
+	return constraints
+}
+
+func drawWorkload(t *rapid.T, app string, pods []workload.Pod) {
+	Constrain(pods, drawConstraints(t, app))
 	kind := pick(t, "owner", "ReplicaSet", "ReplicaSet", "ReplicaSet", "ReplicaSet", "StatefulSet", "DaemonSet", "")
 	for i := range pods {
 		pod := &pods[i]
@@ -104,51 +125,4 @@ func Shuffle(t *rapid.T, cluster *workload.Cluster) *workload.Cluster {
 		Controllers: rapid.Permutation(cluster.Controllers).Draw(t, "controller order"),
 		Budgets:     rapid.Permutation(cluster.Budgets).Draw(t, "budget order"),
 	}
-}
-
-// CheckArrivals checks by brute force that each arrival may be where homes has it. It
-// knows the rules that [Draw] uses, but for spread, which holds only at the moment of
-// a move. homes has the node of every pod that holds room.
-func CheckArrivals(homes map[*workload.Pod]*workload.Node, arrivals []*workload.Pod) error {
-	for _, pod := range arrivals {
-		if problem := arrivalProblem(homes, pod); problem != "" {
-			return fmt.Errorf("%s on %s: %s", pod.Ref, homes[pod].Name, problem)
-		}
-	}
-	return nil
-}
-
-func arrivalProblem(homes map[*workload.Pod]*workload.Node, pod *workload.Pod) string {
-	node, own := homes[pod], pod.Containers[0].Requests
-	var cpu, memory workload.Quantity
-	var pods int32
-	for other, at := range homes {
-		if other != pod && (repels(pod, node, other, at) || repels(other, at, pod, node)) {
-			return "may not be near " + other.Name
-		}
-		if at == node {
-			cpu, memory, pods = cpu+other.Containers[0].Requests.CPU, memory+other.Containers[0].Requests.Memory, pods+1
-		}
-	}
-	wantsPool := pod.Constraints.NodeSelector[Pool]
-	switch {
-	case own.CPU > 0 && cpu > node.Allocatable.CPU, own.Memory > 0 && memory > node.Allocatable.Memory, pods > node.MaxPods.Or(110):
-		return "overfills it"
-	case node.NotReady:
-		return "it is not Ready"
-	case (node.Cordoned || len(node.Taints) > 0) && len(pod.Constraints.Tolerations) == 0:
-		return "does not tolerate it"
-	case wantsPool != "" && wantsPool != node.Labels[Pool]:
-		return "does not select it"
-	}
-	return ""
-}
-
-func repels(pod *workload.Pod, node *workload.Node, other *workload.Pod, at *workload.Node) bool {
-	for _, term := range pod.Constraints.AntiAffinity {
-		if other.Labels["app"] == term.Selector.MatchLabels["app"] && node.Labels[term.TopologyKey] == at.Labels[term.TopologyKey] {
-			return true
-		}
-	}
-	return node == at && len(pod.Constraints.HostPorts) > 0 && len(other.Constraints.HostPorts) > 0
 }
