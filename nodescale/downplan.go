@@ -24,7 +24,8 @@ type Unneeded struct {
 	Group       string
 	Utilization Utilization
 	// Moves gives each pod that needs one a node that stays, by name. It is empty
-	// for a node that has only DaemonSet, mirror, expendable and ended pods.
+	// for a node that has only DaemonSet, mirror, expendable and ended pods. It
+	// names where a pod ends up, perhaps by way of a node that goes later.
 	Moves []Move
 	// Expendable are the pods that are evicted with no room kept for them.
 	Expendable []*workload.Pod

@@ -36,7 +36,7 @@ func templateOf(group *groupState, daemonSets []*workload.Pod) *template {
 	running := map[owners.Key]bool{}
 	for _, pod := range model.pods {
 		if boundToNode(pod) && !pod.Terminating() {
-			t.daemons = append(t.daemons, pod)
+			t.daemons = append(t.daemons, replacement(pod))
 			running[owners.KeyOf(pod.Namespace, pod.Owner)] = true
 		}
 	}
@@ -50,7 +50,7 @@ func templateOf(group *groupState, daemonSets []*workload.Pod) *template {
 func (t *template) addDaemons(daemonSets []*workload.Pod, wanted func(*workload.Pod) bool) {
 	for _, pod := range daemonSets {
 		if wanted(pod) && owners.DaemonRunsOn(pod, &t.node) {
-			t.daemons = append(t.daemons, pod)
+			t.daemons = append(t.daemons, replacement(pod))
 		}
 	}
 }
