@@ -23,6 +23,11 @@ func (a *app) commonFlags(root *cobra.Command) {
 // files should hold, such as "Pods and Nodes".
 func (a *app) fileFlag(cmd *cobra.Command, what string) {
 	cmd.Flags().StringArrayVarP(&a.files, "filename", "f", nil, what+": a `file`, a folder or - for standard input; repeats")
+	// These two come from kubectl by habit, and ask for what is done anyway.
+	cmd.Flags().BoolP("all-namespaces", "A", true, "")
+	cmd.Flags().BoolP("recursive", "R", true, "")
+	cmd.Flags().Lookup("all-namespaces").Hidden = true
+	cmd.Flags().Lookup("recursive").Hidden = true
 }
 
 // completeWith makes the shell offer these values for a flag, and no file names.
