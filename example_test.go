@@ -14,8 +14,8 @@ func Example() {
 	spec := hpa.Spec{MaxReplicas: 10, Metrics: []hpa.Metric{cpu}}
 	seen := hpa.Observation{Replicas: 4, Readings: []hpa.Reading{{Value: workload.Some(77 * hpa.Percent)}}}
 
-	var state hpa.State // the windows and rates: keep it for the next sync, or save it as JSON
-	decision, state, err := hpa.Step(spec, seen, state, time.Now())
+	// The second result is the State to pass to the next sync. It can be saved as JSON.
+	decision, _, err := hpa.Step(spec, seen, hpa.State{}, time.Now())
 	if err != nil {
 		log.Fatal(err)
 	}

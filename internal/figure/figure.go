@@ -92,7 +92,7 @@ func (f Figure) Save(path string) error {
 func (f Figure) draw(page draw.Canvas) error {
 	// An SVG is transparent otherwise, and unreadable on a dark page.
 	page.SetColor(color.White)
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 
 	end, top := extent(f.Panels)
 	axis := timeAxisFor(end)
