@@ -124,7 +124,7 @@ func (r *hpaRun) followDemand(now time.Duration) (changed bool) {
 
 func (r *hpaRun) sync(now time.Duration) (err error) {
 	seen := r.pipeline.observe(r.fleet, r.pipeline.scrapes[0])
-	if r.decision, r.state, err = hpa.Step(r.spec, r.resumable(seen), r.state, hpaClock(now)); err != nil {
+	if r.decision, r.state, err = hpa.Step(r.spec, r.resumable(seen), r.state, wallTime(now)); err != nil {
 		return err
 	}
 	switch {
@@ -187,7 +187,7 @@ func (r *hpaRun) cause(s HPASample) (HPACause, error) {
 		}
 		// A decision is a pure function, so it can be asked what it would do with no lag.
 		fresh := r.pipeline.observe(r.fleet, r.pipeline.instant(r.fleet, r.totals, s.Time))
-		unlagged, _, err := hpa.Step(r.spec, r.resumable(fresh), r.state, hpaClock(s.Time))
+		unlagged, _, err := hpa.Step(r.spec, r.resumable(fresh), r.state, wallTime(s.Time))
 		if err != nil || unlagged.Recommended > s.Replicas {
 			return HPAMetricLag, err
 		}

@@ -101,16 +101,16 @@ func (s hpaScrape) pods(fleet *hpaFleet, metric int, request workload.Quantity) 
 		if i >= fleet.scheduled() {
 			continue
 		}
-		pod.Status, pod.Started = hpa.PodNotReady, hpaClock(fleet.started[i])
+		pod.Status, pod.Started = hpa.PodNotReady, wallTime(fleet.started[i])
 		pod.ReadyChanged = pod.Started
 		if i >= fleet.ready {
 			continue
 		}
-		pod.Status, pod.ReadyChanged = hpa.PodReady, hpaClock(fleet.readyAt(i))
+		pod.Status, pod.ReadyChanged = hpa.PodReady, wallTime(fleet.readyAt(i))
 		// An older sample at this place is that of a pod that has since gone.
 		if int(i) < len(s.usage[metric]) && fleet.readyAt(i) <= s.at {
 			pod.Usage = workload.Some(nearestQuantity(s.usage[metric][i]))
-			pod.Sampled, pod.Window = hpaClock(s.at), s.window
+			pod.Sampled, pod.Window = wallTime(s.at), s.window
 		}
 	}
 	return pods
@@ -122,6 +122,3 @@ func nearestQuantity(thousandths float64) workload.Quantity {
 	}
 	return workload.Quantity(math.Round(thousandths))
 }
-
-// hpaClock turns a time in the run into one for the decision functions.
-func hpaClock(elapsed time.Duration) time.Time { return time.Unix(1e9, 0).Add(elapsed) }

@@ -108,7 +108,7 @@ func (g *hpaNodeGroup) scaleUp(pending int32, now time.Duration) error {
 		Upcoming: int32(len(g.arrivals)),
 		Max:      workload.Some(min(g.Max.Or(hpaMostPods), hpaMostPods) - g.count),
 	}
-	plan, err := nodescale.ScaleUp(nodescale.Config{Groups: []nodescale.Group{group}}, &cluster, hpaClock(now))
+	plan, err := nodescale.ScaleUp(nodescale.Config{Groups: []nodescale.Group{group}}, &cluster, wallTime(now))
 	for range plan.NewNodes() {
 		g.arrivals = append(g.arrivals, now+g.Delay)
 	}

@@ -38,15 +38,15 @@ func TestAScrapeShowsEachPodAtItsStage(t *testing.T) {
 	scrape := hpaScrape{at: 30 * s, window: 15 * s, usage: [][]float64{{100.4, 200.6, 300}}}
 	sampled := func(started time.Duration, usage workload.Quantity) hpa.Pod {
 		return hpa.Pod{
-			Request: 500, Status: hpa.PodReady, Started: hpaClock(started), ReadyChanged: hpaClock(started + 10*s),
-			Usage: workload.Some(usage), Sampled: hpaClock(30 * s), Window: 15 * s,
+			Request: 500, Status: hpa.PodReady, Started: wallTime(started), ReadyChanged: wallTime(started + 10*s),
+			Usage: workload.Some(usage), Sampled: wallTime(30 * s), Window: 15 * s,
 		}
 	}
 	assert.Equal(t, []hpa.Pod{
 		sampled(0, 100),
 		sampled(20*s, 201),
-		{Request: 500, Status: hpa.PodReady, Started: hpaClock(21 * s), ReadyChanged: hpaClock(31 * s)},
-		{Request: 500, Status: hpa.PodNotReady, Started: hpaClock(35 * s), ReadyChanged: hpaClock(35 * s)},
+		{Request: 500, Status: hpa.PodReady, Started: wallTime(21 * s), ReadyChanged: wallTime(31 * s)},
+		{Request: 500, Status: hpa.PodNotReady, Started: wallTime(35 * s), ReadyChanged: wallTime(35 * s)},
 		{Request: 500, Status: hpa.PodPending},
 	}, scrape.pods(fleet, 0, 500))
 

@@ -135,7 +135,7 @@ func (r *poolRun) allocate(pod *poolPod) {
 }
 
 func (r *poolRun) reconcile() error {
-	now := poolEpoch.Add(r.agenda.now())
+	now := wallTime(r.agenda.now())
 	plan, state, err := pool.StepPods(r.config, pool.Observation{Pods: r.informer.seen, Waiting: r.requests.waiting}, r.state, now)
 	if err != nil {
 		return err

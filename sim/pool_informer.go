@@ -2,13 +2,9 @@ package sim
 
 import (
 	"math/rand/v2"
-	"time"
 
 	"github.com/setpoint/setpoint/pool"
 )
-
-// poolEpoch is the wall time at which every run begins.
-var poolEpoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // poolInformer is the controller's cache of pods, which lags and loses events.
 type poolInformer struct {
@@ -47,7 +43,7 @@ func (f *poolInformer) show(pod *poolPod, phase poolPhase) {
 	if !known {
 		at = len(f.seen)
 		f.position[pod] = at
-		f.seen = append(f.seen, pool.Pod{Ref: pod.ref, Created: poolEpoch.Add(pod.created)})
+		f.seen = append(f.seen, pool.Pod{Ref: pod.ref, Created: wallTime(pod.created)})
 		f.real = append(f.real, pod)
 	}
 	f.seen[at].Ready = phase == poolReady || phase == poolAllocated

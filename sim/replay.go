@@ -71,7 +71,7 @@ func Replay(config ReplayConfig, trace []ReplayRow, observe func(ReplayStep)) (R
 		for m, value := range row.Values {
 			observation.Readings[m].Value = value
 		}
-		decision, next, err := hpa.Step(config.Spec, observation, state, time.Unix(0, 0).Add(row.At))
+		decision, next, err := hpa.Step(config.Spec, observation, state, wallTime(row.At))
 		if err != nil {
 			return ReplayResult{}, invalid.Within(fmt.Sprintf("trace[%d]", i), err)
 		}
